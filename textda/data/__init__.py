@@ -1,0 +1,1 @@
+"""Files, downloads and splits, turned into labelled documents."""

@@ -1,0 +1,94 @@
+"""What every matrix estimator shares: the `sample_domain` convention and input checks.
+
+Source and target rows are stacked in any order. `sample_domain >= 0` marks source rows and `< 0` target rows.
+`y` is never read on target rows. Fitted attributes hold only arrays, plain values and other textda estimators,
+so that a model file needs no pickle.
+"""
+
+import numbers
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from textda.errors import TextdaError
+
+Matrix: TypeAlias = Any  # a NumPy array or a SciPy CSR matrix, one row per sample
+
+
+def source_mask(sample_domain: ArrayLike | None, n_rows: int) -> np.ndarray:
+    """True on source rows. With no `sample_domain`, every row is source."""
+    if sample_domain is None:
+        return np.ones(n_rows, dtype=bool)
+    domain = np.asarray(sample_domain)
+    if domain.shape != (n_rows,) or domain.dtype.kind not in "iuf" or not np.isfinite(domain).all():
+        raise TextdaError(
+            f"sample_domain must hold one number for each of the {n_rows} rows (>= 0 for source, < 0 for target), "
+            f"but has shape {domain.shape} and type {domain.dtype}."
+        )
+    return domain >= 0
+
+
+def source_values(y: ArrayLike | None, is_source: np.ndarray) -> np.ndarray:
+    """The source rows of `y`. Whatever stands on target rows (None, NaN, -1) is dropped unread."""
+    if y is None:
+        raise TextdaError("This estimator requires y to be passed, but the target y is None.")
+    values = np.asarray(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    if values.ndim == 0 or len(values) != len(is_source):
+        raise TextdaError(f"X has {len(is_source)} rows but y has {values.size}. Give y any value on target rows.")
+    if not is_source.any():
+        raise TextdaError("There are no source rows to learn from. Mark them with sample_domain >= 0.")
+    values = values[is_source]
+    return np.array(values.tolist()) if values.dtype == object else values
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if not isinstance(value, numbers.Integral) or value < least:
+        raise TextdaError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def check_weight(name: str, value: object, allow_zero: bool = False) -> None:
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) < np.inf or (value == 0 and not allow_zero):
+        raise TextdaError(f"{name} must be a number {'of at least' if allow_zero else 'above'} 0, not {value!r}.")
+
+
+class DomainEstimator(BaseEstimator):
+    """Base of the estimators that take dense or sparse rows and a `sample_domain`."""
+
+    __metadata_request__fit = {"sample_domain": True}
+
+    def _fit_input(self, X: Matrix, sample_domain: ArrayLike | None) -> tuple[Matrix, np.ndarray]:
+        """`X` as floats, dense or CSR (it may be the caller's own array: never write to it), and the source mask."""
+        X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32])
+        return X, source_mask(sample_domain, X.shape[0])
+
+    def _new_input(self, X: Matrix) -> Matrix:
+        check_is_fitted(self)
+        return validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], reset=False)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class DomainClassifier(ClassifierMixin, DomainEstimator):
+    """Base of the classifiers: a subclass gives `fit` and `predict_proba`."""
+
+    def _encode_labels(self, y: ArrayLike | None, is_source: np.ndarray) -> np.ndarray:
+        """Set `classes_`, and return each source row's position in it."""
+        labels = column_or_1d(source_values(y, is_source), warn=True)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise TextdaError(f"The source has only one class ({self.classes_[0]}). Add examples of another.")
+        return codes
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        """The most probable class of each row."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]

@@ -1,0 +1,1 @@
+"""Protocol, scores, statistics and parallel runs."""

@@ -1,0 +1,1 @@
+"""The text classifier, the table of methods, and model files."""

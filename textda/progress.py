@@ -1,0 +1,55 @@
+"""Progress bars. Library code reports steps here; they are drawn only inside `showing()`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_display: ContextVar["Progress | None"] = ContextVar("display", default=None)
+
+
+@contextmanager
+def showing() -> Iterator[None]:
+    """Draw the progress of the enclosed work on standard error, if that is a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    if _display.get() is not None or not console.is_terminal:
+        yield
+        return
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.fields[count]}"),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=console, transient=True) as display:
+        token = _display.set(display)
+        try:
+            yield
+        finally:
+            _display.reset(token)
+
+
+@contextmanager
+def step(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """One bar. Yields a function that advances it by a number of units."""
+    display = _display.get()
+    if display is None:
+        yield lambda units: None
+        return
+    bar, done = display.add_task(description, total=total, count=""), 0
+
+    def advance(units: int) -> None:
+        nonlocal done
+        done += units
+        display.update(bar, completed=done, count=f"{done:,}" + (f"/{total:,}" if total else ""))
+
+    try:
+        yield advance
+    finally:
+        display.remove_task(bar)
