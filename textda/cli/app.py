@@ -1,0 +1,98 @@
+"""The `textda` command: its subcommands, and how their failures reach the user."""
+
+import io
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Annotated, NoReturn
+
+import typer
+
+import textda
+from textda.cli.adapt import adapt
+from textda.cli.console import say, show
+from textda.cli.evaluate import evaluate
+from textda.cli.listing import list_names
+from textda.cli.predict import predict
+from textda.cli.splits import build_splits
+from textda.errors import TextdaError
+
+
+def _new_app() -> typer.Typer:
+    return typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        show(f"textda {textda.__version__}")
+        raise typer.Exit
+
+
+app = _new_app()
+app.command()(adapt)
+app.command()(predict)
+app.command()(evaluate)
+app.command("build-splits")(build_splits)
+app.command("list")(list_names)
+
+
+@app.callback(no_args_is_help=True)
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Text classification across domains: labelled texts from one, good labels for another.
+
+    Start with: textda adapt news.csv blogs.csv --out labelled.csv
+    """
+
+
+def main() -> None:
+    """Run `textda`."""
+    _run(app)
+
+
+def run_command(function: Callable[..., None]) -> None:
+    """Run one subcommand as a program of its own, as in `python -m textda.evaluate`."""
+    single = _new_app()
+    single.command()(function)
+    _run(single)
+
+
+def _run(program: typer.Typer) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Leave by an exception, so that partial files are removed.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            program()
+    except SystemExit as leaving:  # typer turns Ctrl-C into 130, and a broken pipe into a silent 1
+        if leaving.code == 130:
+            say("Interrupted.")
+        raise
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        sys.exit(130)
+    except TextdaError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{os.fsdecode(error.filename)}: {error.strerror}." if isinstance(error.filename, str) else str(error))
+    except MemoryError:
+        _fail("Out of memory. Give fewer documents: adapt to a sample with --save, and label the rest with predict.")
+
+
+def _show_warning(message: Warning | str, *where: object, **more: object) -> None:
+    say("Warning: " + " ".join(str(message).split()))
+
+
+def _fail(message: str) -> NoReturn:
+    say(f"Error: {message}")
+    sys.exit(1)

@@ -1,0 +1,17 @@
+"""Printing. Results go to standard output, and everything else to standard error."""
+
+import sys
+
+from textda.data.cells import plain
+
+__all__ = ["plain", "say", "show"]
+
+
+def say(text: str) -> None:
+    """A message on standard error."""
+    print(plain(text), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    """A result on standard output."""
+    print(plain(text), flush=True)

@@ -1,0 +1,184 @@
+"""Texts and their labels, taken from the columns of any input."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from textda.data.cells import cell_text
+from textda.data.reading import Location, Rows, locate, read_rows
+from textda.data.reading.grid import name_key
+from textda.data.reading.rows import counted
+from textda.errors import TextdaError, unknown_name
+
+
+@dataclass
+class Documents:
+    """Documents in the order of their inputs.
+
+    Attributes
+    ----------
+    texts : list of str
+        Several text columns are joined by a blank line. A missing text is empty.
+    labels : list of (str or None), or None
+        None for a row without a label, and None altogether when there is no label column.
+    rows : list of Rows
+        The batches that the documents came from, with all their columns.
+    notes : list of str
+        What the user should know about how the inputs were read.
+    """
+
+    texts: list[str]
+    labels: list[str | None] | None = None
+    rows: list[Rows] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+
+def label_key(label: object) -> str:
+    """Labels with the same key are one class: they differ only in letter case or spacing."""
+    return name_key(unicodedata.normalize("NFC", _label_text(label) or ""))
+
+
+def find_column(name: str, columns: Iterable[str]) -> str | None:
+    """The column called `name`, in any letter case, or None."""
+    matches = [column for column in columns if name_key(column) == name_key(name)]
+    if name in matches:
+        return name
+    if len(matches) > 1:
+        raise TextdaError(f"Several columns could be {name!r}: {', '.join(map(repr, matches))}. Name one exactly.")
+    return matches[0] if matches else None
+
+
+def read_documents(
+    sources: Location | Sequence[Location],
+    text_columns: Sequence[str] = (),
+    label_column: str | None = None,
+    require_labels: bool = False,
+) -> Documents:
+    """Read whole inputs, with one spelling for each class.
+
+    Parameters
+    ----------
+    sources : path or sequence of paths
+        Anything that `read_rows` takes.
+    text_columns : sequence of str
+        The columns to join into the text. By default, or in an input that has none of them, the column `text`.
+    label_column : str, optional
+        By default, or in an input without it, the column `label`.
+    require_labels : bool
+        Refuse an input without labels, and leave rows without one out of `texts` and `labels`, with a note.
+    """
+    documents = Documents([])
+    labels: list[str | None] = []
+    for batch in stream_documents(sources, text_columns, label_column, require_labels, documents.notes):
+        documents.texts += batch.texts
+        documents.rows += batch.rows
+        labels += batch.labels or [None] * len(batch)
+        if batch.labels is not None:
+            documents.labels = labels
+    if documents.labels is not None:
+        documents.labels = _one_spelling(labels, documents.notes)
+    return documents
+
+
+def stream_documents(
+    sources: Location | Sequence[Location],
+    text_columns: Sequence[str] = (),
+    label_column: str | None = None,
+    require_labels: bool = False,
+    notes: list[str] | None = None,
+) -> Iterator[Documents]:
+    """As `read_documents`, in batches and in constant memory. Labels keep their spellings; `notes` grows."""
+    locations = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+    names = [locate(location).name for location in locations]
+    notes = [] if notes is None else notes
+    for location, name in zip(locations, names, strict=True):
+        choice = _Columns(name, text_columns, label_column, notes)
+        total = unlabelled = 0
+        for rows in read_rows(location, [*text_columns, "text", label_column or "label"], notes):
+            texts, labels = choice.texts(rows), choice.labels(rows)
+            if require_labels:
+                choice.require_label_column(rows)
+                kept = [(text, label) for text, label in zip(texts, labels or (), strict=False) if label is not None]
+                total, unlabelled = total + len(texts), unlabelled + len(texts) - len(kept)
+                texts, labels = [text for text, _ in kept], [label for _, label in kept]
+            yield Documents(texts, labels, [rows], notes)
+        if unlabelled and unlabelled == total:
+            raise TextdaError(f"{name} has no labels: fill in its label column, or name another with --label-column.")
+        if unlabelled:
+            notes.append(f"{name}: left out {counted(unlabelled, 'row')} with no label.")
+
+
+class _Columns:
+    """Which columns of one input hold its texts and labels. The first batch decides; JSON keys may come and go."""
+
+    def __init__(self, name: str, text_columns: Sequence[str], label_column: str | None, notes: list[str]) -> None:
+        self.name, self.notes, self.label_column = name, notes, label_column
+        self.asked = list(text_columns) or ["text"]
+        self.text_columns: list[str] = []
+        self.has_labels = False
+
+    def texts(self, rows: Rows) -> list[str]:
+        self.text_columns = self.text_columns or self._choose_text_columns(rows)
+        parts = [list(map(cell_text, _values(rows, name) or [""] * len(rows))) for name in self.text_columns]
+        return parts[0] if len(parts) == 1 else ["\n\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
+
+    def labels(self, rows: Rows) -> list[str | None] | None:
+        values = (self.label_column and _values(rows, self.label_column)) or _values(rows, "label")
+        return list(map(_label_text, values)) if values else None
+
+    def require_label_column(self, rows: Rows) -> None:
+        """Unlike a target, a labelled input must have the very column that was asked for."""
+        asked = self.label_column or "label"
+        if not self.has_labels and _values(rows, asked) is None:
+            if _values(rows, "label") is None:
+                raise self._missing(asked, rows, "--label-column")
+            self.notes.append(f"{self.name}: has no column {asked!r}, so its labels are from 'label'.")
+        self.has_labels = True
+
+    def _choose_text_columns(self, rows: Rows) -> list[str]:
+        missing = [name for name in self.asked if _values(rows, name) is None]
+        if not missing:
+            return self.asked
+        if missing == self.asked and _values(rows, "text") is not None:
+            self.notes.append(f"{self.name}: has no column {missing[0]!r}, so its texts are from 'text'.")
+            return ["text"]
+        raise self._missing(missing[0], rows, "--text-column")
+
+    def _missing(self, column: str, rows: Rows, option: str) -> TextdaError:
+        found = [repr(name[:60])[1:-1] for name in rows.columns]
+        return TextdaError(f"{self.name}: {unknown_name('column', column, found)} Name the right one with {option}.")
+
+
+def _values(rows: Rows, name: str) -> list | None:
+    """A column. JSON objects may spell one key in several ways, each on its own rows."""
+    if rows.records is not None:
+        spellings = [column for column in rows.columns if name_key(column) == name_key(name)]
+        if len(spellings) > 1:
+            spellings.sort(key=lambda spelling: spelling != name)
+            by_row = zip(*(rows.columns[spelling] for spelling in spellings), strict=True)
+            return [next((value for value in row if value is not None), None) for row in by_row]
+    column = find_column(name, rows.columns)
+    return None if column is None else rows.columns[column]
+
+
+def _label_text(value: object) -> str | None:
+    if isinstance(value, float) and value.is_integer():  # a column of whole numbers turns to floats at its first gap
+        value = int(value)
+    return cell_text(value).strip() or None
+
+
+def _one_spelling(labels: list[str | None], notes: list[str]) -> list[str | None]:
+    """Give every class its most frequent spelling."""
+    classes: dict[str, list[str]] = {}
+    for label, _ in Counter(filter(None, labels)).most_common():
+        classes.setdefault(label_key(label), []).append(label)
+    for first, *others in classes.values():
+        if others:
+            notes.append(f"Read the label {' and '.join(map(repr, others))} as {first!r}.")
+    usual = {spelling: spellings[0] for spellings in classes.values() for spelling in spellings}
+    return [label and usual[label] for label in labels]
