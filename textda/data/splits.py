@@ -1,0 +1,127 @@
+"""The source and the target of a task."""
+
+import os
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textda.data.catalog import find_tasks
+from textda.data.corpus import Hierarchy
+from textda.data.corpus_reader import CorpusReader, Table, cell_name
+from textda.data.documents import label_key
+from textda.data.examples import Examples, Split, text_key
+from textda.data.hierarchy import Tags, split_hierarchy
+from textda.data.preprocessing import STEPS, shifted
+from textda.errors import TextdaError
+
+
+def load_split(name: str, seed: int = 0, data: str | os.PathLike[str] | None = None) -> Split:
+    """The whole source and target of the task `name`, such as `orgs_vs_people` or `my.toml:news_to_blogs`."""
+    corpus, tasks = find_tasks(name)
+    if len(tasks) > 1:
+        raise TextdaError(f"{name} has {len(tasks)} tasks. Name one, such as {name}:{tasks[0]}.")
+    return make_split(CorpusReader(corpus, Path(data) if data else None), tasks[0], seed)
+
+
+def make_split(reader: CorpusReader, task: str, seed: int = 0) -> Split:
+    definition = reader.corpus.definition
+    split = _deal(reader, task, definition.hierarchy, seed) if definition.hierarchy else _pair(reader, task)
+    if not split.source.is_regression and len(classes := set(split.source.labels)) < 2:
+        raise TextdaError(f"The source of {task} has only one class ({classes.pop()}). Add examples of another.")
+    if split.source.is_text:
+        return split
+    source, target = (
+        shifted(side.inputs, definition.preprocess.offset, definition.preprocess.absent)
+        for side in (split.source, split.target)
+    )
+    if source.shape[1] != target.shape[1]:
+        raise TextdaError(
+            f"The source of {task} has {source.shape[1]} features and its target {target.shape[1]}. Make them agree."
+        )
+    for step in definition.preprocess.steps:
+        source, target = STEPS[step](source, target)
+    return replace(split, source=replace(split.source, inputs=source), target=replace(split.target, inputs=target))
+
+
+def _deal(reader: CorpusReader, task: str, rules: Hierarchy, seed: int) -> Split:
+    layout = reader.corpus.definition.data
+    table = reader.table(layout)
+    rows = table.rows_where(layout.where)
+    stories: list[Any] = list(range(1, len(table.examples) + 1))  # rows of features are all different stories
+    if rules.story or table.examples.is_text:
+        stories = [text_key(text) for text in (table.names(rules.story) if rules.story else table.examples.inputs)]
+    tags = _tags(table, rules)
+    return split_hierarchy(
+        task,
+        table.examples.take(rows),
+        [tags[row] for row in rows],
+        [stories[row] for row in rows],
+        rules,
+        reader.corpus.tasks[task].categories,
+        seed,
+    )
+
+
+def _tags(table: Table, rules: Hierarchy) -> list[Tags]:
+    spellings: dict[str, str] = {}
+
+    def names(cell: Any) -> list[str]:
+        found = filter(None, map(cell_name, cell if isinstance(cell, list) else [cell]))
+        return [spellings.setdefault(label_key(name), name) for name in found]
+
+    tags: list[Tags] = [{} for _ in range(len(table.examples))]
+    for category in rules.category_columns:
+        for row_tags, cell in zip(tags, table.values(category), strict=True):
+            if found := names(cell):
+                row_tags[category] = found
+    if rules.subcategory:
+        parents = table.values(rules.category) if rules.category else None
+        for row, cell in enumerate(table.values(rules.subcategory)):
+            for name in names(cell):
+                for category in names(parents[row] if parents else name.partition(rules.separator or "")[0]):
+                    tags[row].setdefault(category, []).append(name)
+    return tags
+
+
+def _pair(reader: CorpusReader, task: str) -> Split:
+    entry, dropped = reader.corpus.tasks[task], Counter[str]()
+    source, target = (_domain(reader, name, dropped) for name in (entry.source, entry.target))
+    if source.is_text:
+        seen = set(map(text_key, source.inputs))
+        fresh = [row for row, text in enumerate(target.inputs) if text_key(text) not in seen]
+        if not fresh:
+            raise TextdaError(f"Every target text of {task} is also in its source. Score on other documents.")
+        dropped["target text that is also in the source"] = len(target) - len(fresh)
+        target = target.take(fresh)
+    if not source.is_regression:
+        source, target = _spelled_alike(task, source, target)
+    return Split(task, source, target, dropped=dict(+dropped))
+
+
+def _domain(reader: CorpusReader, name: str, dropped: Counter[str]) -> Examples:
+    layout = reader.corpus.definition.layout(name)
+    table = reader.table(layout)
+    rows = table.rows_where(layout.where)
+    labelled = rows if table.examples.is_regression else rows[table.examples.labels[rows] != ""]
+    if not len(labelled):
+        raise TextdaError(f"The domain {name!r} has no labelled rows. Scoring needs labels on both sides.")
+    dropped["no label"] += len(rows) - len(labelled)
+    return table.examples.take(labelled)
+
+
+def _spelled_alike(task: str, source: Examples, target: Examples) -> tuple[Examples, Examples]:
+    """Labels that differ only in case or spacing take the source's spelling."""
+    spellings: dict[str, str] = {}
+    source, target = (
+        replace(side, labels=np.array([spellings.setdefault(label_key(x), x) for x in side.labels], dtype=object))
+        for side in (source, target)
+    )
+    if set(source.labels).isdisjoint(target.labels):
+        raise TextdaError(
+            f"The source and target of {task} share no label: one has {source.labels[0]!r}, the other "
+            f"{target.labels[0]!r}. Use the same names on both sides."
+        )
+    return source, target
