@@ -60,6 +60,7 @@ class CorpusReader:
     def __init__(self, corpus: Corpus, data: Path | None = None) -> None:
         self.corpus, self.data = corpus, data
         self.notes: list[str] = []  # what the user should know about how the files were read
+        self.paths: list[Path] = []
         self._tables: dict[str, Table] = {}
         self._feature_columns: list[str] = []
 
@@ -68,6 +69,8 @@ class CorpusReader:
         if key not in self._tables:
             path = locate(self.corpus, layout, self.data) if self.corpus.path else layout.file
             self._tables[key] = self._features(Path(path), layout) if layout.features else self._texts(path, layout)
+            self.paths.append(Path(path))
+            self.notes[:] = [note.replace(str(path), Path(path).name) for note in self.notes]  # they go into reports
         return self._tables[key]
 
     def _texts(self, path: Path | str, layout: Layout) -> Table:

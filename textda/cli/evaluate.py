@@ -1,0 +1,77 @@
+"""`textda evaluate`."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from textda import progress
+from textda.cli.console import say, show
+
+DataOption = Annotated[Path | None, Option(help="The archive, file or folder that holds the corpus's data.")]
+
+
+def evaluate(
+    names: Annotated[
+        list[str] | None, Argument(metavar="NAME...", help="A task, corpus, pipeline or TOML file. See `textda list`.")
+    ] = None,
+    source: Annotated[str | None, Option(help="Instead of NAME: labelled documents to learn from.")] = None,
+    target: Annotated[str | None, Option(help="With --source: labelled documents to score on.")] = None,
+    text_column: Annotated[list[str] | None, Option(help="With --source: a column of text. Repeatable.")] = None,
+    label_column: Annotated[str | None, Option(help="With --source: the column of labels.")] = None,
+    out: Annotated[
+        Path | None, Option(help="The report's folder, or with several NAMEs their parent. [default: reports/NAME]")
+    ] = None,
+    method: Annotated[
+        list[str] | None, Option(help="A method in place of the usual ones, or file.py:Class. Repeatable.")
+    ] = None,
+    repeats: Annotated[int | None, Option(help="Samples of each task. [default: the protocol's, usually 5]")] = None,
+    seed: Annotated[int, Option(help="Seeds the deal of subcategories, the samples and the methods.")] = 0,
+    encoder: Annotated[str | None, Option(help="A sentence-transformers name or folder, for every method.")] = None,
+    data: DataOption = None,
+    jobs: Annotated[int | None, Option(help="Processes. [default: every core, once a run proves long]")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    no_cache: Annotated[bool, Option("--no-cache", help="Neither reuse nor keep finished cells.")] = False,
+) -> None:
+    """Compare methods on tasks whose target labels are known, and write a report."""
+    from textda.data.split_files import subfolders
+    from textda.experiment.options import Options
+    from textda.experiment.plan import make_plan
+    from textda.experiment.run import run_plan
+    from textda.report.files import check_folder, write_report
+    from textda.report.markup import terminal_text
+
+    options = Options(
+        source=source,
+        target=target,
+        text_columns=text_column or (),
+        label_column=label_column,
+        methods=method or (),
+        repeats=repeats,
+        seed=seed,
+        encoder=encoder,
+        data=data,
+        jobs=jobs,
+        scheduler=scheduler,
+        cache=not no_cache,
+    )
+    with progress.showing(), progress.step("Reading"):
+        plans = [make_plan(name, options) for name in dict.fromkeys(names or [None])]  # type: ignore[list-item]
+    folders = [out] if out and len(plans) == 1 else subfolders(out or Path("reports"), [plan.name for plan in plans])
+    for plan, folder in zip(plans, folders, strict=True):
+        check_folder(plan, folder)
+    failures = 0
+    for plan, folder in zip(plans, folders, strict=True):
+        with progress.showing():
+            results = run_plan(plan)
+        show(terminal_text(results, shutil.get_terminal_size().columns) + "\n")
+        with progress.showing():
+            write_report(results, folder)
+        reused = f" {results.reused} of {len(results.cells)} runs came from the cache." if results.reused else ""
+        say(f"Wrote the report to {folder}.{reused}")
+        failures += results.failures
+    if failures:
+        say(f"Error: {failures} of the runs failed. The notes under the table say why.")
+        raise typer.Exit(1)

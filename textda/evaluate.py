@@ -1,0 +1,49 @@
+"""`python -m textda.evaluate`, and the same from Python."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from textda.experiment.results import Results
+
+
+def evaluate(
+    name: str | os.PathLike[str] | None = None, out: str | os.PathLike[str] | None = None, **options: Any
+) -> "Results":
+    """Run one experiment.
+
+    Parameters
+    ----------
+    name : str or path, optional
+        A task, a corpus, a pipeline or a TOML file. Without one, give `source` and `target`.
+    out : path, optional
+        The folder for the report. Without one, no report is written.
+    **options
+        As on the command line: `source`, `target`, `text_columns`, `label_column`, `methods`, `repeats`, `seed`,
+        `encoder`, `data`, `jobs`, `scheduler` and `cache`.
+
+    Returns
+    -------
+    Results
+        For example, `.mean("svm")` and `.difference("mmde+svm")`.
+    """
+    from textda.experiment.options import Options
+    from textda.experiment.plan import make_plan
+    from textda.experiment.run import run_plan
+    from textda.report.files import check_folder, write_report
+
+    plan = make_plan(None if name is None else os.fspath(name), Options(**options))
+    if out is not None:
+        check_folder(plan, Path(out))
+    results = run_plan(plan)
+    if out is not None:
+        write_report(results, Path(out))
+    return results
+
+
+if __name__ == "__main__":
+    from textda.cli import evaluate as command
+    from textda.cli.app import run_command
+
+    run_command(command.evaluate)

@@ -1,0 +1,54 @@
+"""A task of an experiment, and the rows that each repeat draws from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textda.data.corpus import Corpus, Protocol
+from textda.data.examples import Examples, Split
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What one repeat works on. `target.labels` are for scoring only."""
+
+    source: Examples
+    target: Examples
+    random_state: int
+
+
+@dataclass(frozen=True)
+class Task:
+    """One row of the table.
+
+    Attributes
+    ----------
+    name : str
+        As in results.csv.
+    label : str
+        The name, with the split's seed if the experiment has several. Unique in an experiment.
+    seed : int
+        Seeds the samples and the methods.
+    """
+
+    name: str
+    label: str
+    corpus: Corpus
+    split: Split
+    protocol: Protocol
+    seed: int
+
+    def sample(self, repeat: int = 0) -> Sample:
+        """The shuffled rows of one repeat: the same for every method, and on every call."""
+        generator = np.random.default_rng([self.seed, repeat])
+        source, target = self.split.source, self.split.target
+        order = generator.permutation(len(source))
+        drawn = np.arange(len(source)) < self._size(source)
+        if not source.is_regression:  # a rare class must not vanish from the source
+            _, first_rows = np.unique(source.labels[order], return_index=True)
+            drawn[first_rows] = True
+        target_rows = generator.permutation(len(target))[: self._size(target)]
+        return Sample(source.take(order[drawn]), target.take(target_rows), self.seed + repeat)
+
+    def _size(self, side: Examples) -> int:
+        return max(1, min(round(self.protocol.fraction * len(side)), self.protocol.size or len(side)))
