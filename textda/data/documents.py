@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from textda.data.cells import cell_text
-from textda.data.reading import Location, Rows, locate, read_rows
+from textda.data.reading import Location, Rows, locate_all, read_rows
 from textda.data.reading.grid import name_key
 from textda.data.reading.rows import counted
 from textda.errors import TextdaError, unknown_name
@@ -94,7 +94,7 @@ def stream_documents(
 ) -> Iterator[Documents]:
     """As `read_documents`, in batches and in constant memory. Labels keep their spellings; `notes` grows."""
     locations = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-    names = [locate(location).name for location in locations]
+    names = [source.name for source in locate_all(locations)]
     notes = [] if notes is None else notes
     for location, name in zip(locations, names, strict=True):
         choice = _Columns(name, text_columns, label_column, notes)

@@ -20,7 +20,7 @@ from textda.data.reading.rows import Rows, Source
 from textda.data.reading.textfiles import read_folder, read_lines
 from textda.errors import TextdaError
 
-__all__ = ["Location", "Rows", "locate", "read_rows"]
+__all__ = ["Location", "Rows", "locate", "locate_all", "read_rows"]
 
 Location: TypeAlias = str | os.PathLike[str]
 
@@ -69,6 +69,12 @@ def locate(source: Location) -> Source:
         return Source(name, Path(whole), part)
     hint = f" For a dataset on the Hugging Face hub, write hf:{name}." if re.fullmatch(r"[\w-]+/[\w:-]+", name) else ""
     raise TextdaError(f"There is no file or folder {name!r}.{hint}")
+
+
+def locate_all(sources: Sequence[Location]) -> list[Source]:
+    if list(map(os.fspath, sources)).count("-") > 1:
+        raise TextdaError("Standard input (-) can be only one of the inputs.")
+    return [locate(source) for source in sources]
 
 
 def _is_dataset(folder: Path) -> bool:

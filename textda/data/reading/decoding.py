@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
@@ -11,7 +12,7 @@ from charset_normalizer import from_bytes
 from textda.data.reading.rows import Source
 from textda.errors import TextdaError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _BLOCK = 1 << 16
 
 
@@ -19,7 +20,11 @@ def encoding_of(source: Source) -> str:
     """The encoding of a file, which may be gzipped."""
     with _open_bytes(source) as file:
         sample = _telling_block(file)
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # No threshold on "mess": emoji, tables and code look messy in their right encoding.
+    matches = from_bytes(
+        sample, steps=1, chunk_size=len(sample), threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise TextdaError(f"{source.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding

@@ -1,0 +1,145 @@
+"""`textda adapt`: learn from labelled documents of one domain, and label those of another."""
+
+import math
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import textda
+from textda import progress
+from textda.cli.console import say
+from textda.cli.options import LabelColumn, Out, TextColumns
+from textda.errors import TextdaError
+
+if TYPE_CHECKING:
+    from textda.data.documents import Documents
+
+
+def adapt(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="SOURCE... TARGET", help="The labelled inputs, and last the input to be labelled."),
+    ],
+    out: Out,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="An input to be labelled. May be repeated; all arguments are then sources."),
+    ] = None,
+    save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model, for `textda predict`.")] = None,
+    method: Annotated[str, typer.Option(metavar="NAME", help="A method that `textda list` shows.")] = "auto",
+    encoder: Annotated[str | None, typer.Option(metavar="NAME", help="Also use this sentence encoder.")] = None,
+    class_mix: Annotated[
+        str | None, typer.Option(metavar="a=0.8,b=0.2", help="The classes' shares of the target, if you know them.")
+    ] = None,
+    labelled: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A few target documents with their labels, to learn from.")
+    ] = None,
+    text_column: TextColumns = None,
+    label_column: LabelColumn = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")] = 0,
+) -> None:
+    """Learn from labelled documents, and label those of another domain."""
+    from textda.data.documents import read_documents
+    from textda.data.labels import attach_labels, known_class
+    from textda.data.writing import table_writer
+
+    sources, targets = (files, target) if target else (files[:-1], files[-1:])
+    if not sources:
+        raise TextdaError(
+            "Name a labelled source and then a target, as in: textda adapt news.csv blogs.csv --out out.csv"
+        )
+    _check_paths([*sources, *targets, *filter(None, [labelled])], out, save)
+    shares = None if class_mix is None else _parse_class_mix(class_mix)
+
+    def read(inputs: list[str], require_labels: bool) -> "Documents":
+        with progress.showing(), progress.step("Reading"):
+            documents = read_documents(inputs, text_column or (), label_column, require_labels)
+        for note in documents.notes:
+            say(note)
+        if not any(map(str.strip, documents.texts)):
+            raise TextdaError(f"Every text in {', '.join(inputs)} is empty. Is --text-column the right column?")
+        return documents
+
+    from textda.cli.labelling import prediction_columns
+    from textda.model.methods import make_method
+
+    make_method(method)
+    source = read(sources, require_labels=True)
+    classes = sorted(set(filter(None, source.labels or ())))
+    if len(classes) < 2:
+        raise TextdaError(f"The source has only one class, {classes[0]!r}. Add examples of another.")
+    shares = shares and {known_class(name, classes, "--class-mix"): share for name, share in shares.items()}
+    documents = read(targets, require_labels=False)
+    texts, given = (
+        attach_labels(documents.texts, read([labelled], True), classes) if labelled else (documents.texts, None)
+    )
+
+    model = textda.AdaptiveTextClassifier(method=method, encoder=encoder, class_mix=shares, random_state=seed)
+    with progress.showing(), table_writer(out) as write:
+        with progress.step("Adapting"):
+            probabilities = model.fit_predict_proba(source.texts, source.labels, texts, given)
+        predictions = prediction_columns(model.classes_, probabilities[: len(documents)])
+        for row, label in enumerate((given or [])[: len(documents)]):
+            if label is not None:
+                predictions["predicted_label"][row], predictions["confidence"][row] = label, 1.0
+        start = 0
+        for rows in documents.rows:
+            write(rows, {name: values[start : start + len(rows)] for name, values in predictions.items()})
+            start += len(rows)
+        if save:
+            model.save(save)
+    _summarise(model, documents, predictions["predicted_label"], given, out, stated_mix=shares is not None)
+    if save:
+        say(f"Saved the model as {save}.")
+
+
+def _check_paths(inputs: list[str], out: str, save: Path | None) -> None:
+    from textda.data.reading import locate_all
+    from textda.data.writing import check_output, check_table_format
+
+    locate_all(inputs)
+    check_output(out, inputs)
+    check_table_format(out)
+    if save:
+        if str(save) == "-" or save.resolve() == Path(out).resolve():
+            raise TextdaError("--save needs a file of its own, such as news.model.")
+        check_output(save, inputs)
+
+
+def _parse_class_mix(text: str) -> dict[str, float]:
+    """`a=0.8,b=0.2`, `a=80%,b=20%` or counts. A label may itself hold commas."""
+    from textda.data.documents import label_key
+
+    pair = re.compile(r"(.+?)=\s*([0-9]*\.?[0-9]+)\s*(%?)\s*(?:[,;]\s*|$)")
+    pairs = pair.findall(text)
+    shares = {name.strip(): float(number) / (100 if percent else 1) for name, number, percent in pairs}
+    if not pairs or pair.sub("", text) or not 0 < sum(shares.values()) < math.inf:
+        raise TextdaError(
+            f"Cannot read --class-mix {text!r}. Write each class and its share, as in sport=0.8,food=0.2."
+        )
+    if len(set(map(label_key, shares))) < len(pairs):
+        raise TextdaError(f"--class-mix {text!r} names a class twice.")
+    return shares
+
+
+def _summarise(
+    model: "textda.AdaptiveTextClassifier",
+    documents: "Documents",
+    predicted: list[str],
+    given: list[str | None] | None,
+    out: str,
+    stated_mix: bool,
+) -> None:
+    from textda.cli.tally import Tally
+
+    tally = Tally(model.classes_)
+    truth = documents.labels
+    if given:
+        say(f"Learned from {sum(map(bool, given)):,} labelled target documents, which no score counts.")
+        truth = truth and [None if known else label for label, known in zip(truth, given, strict=False)]
+    tally.add(documents.texts, truth, predicted)
+    mix = ", ".join(f"{label} {share:.1%}" for label, share in model.class_mix_.items())
+    say(f"{'Given' if stated_mix else 'Estimated'} class mix of the target: {mix}.")
+    tally.tell(out)

@@ -1,0 +1,24 @@
+"""Options that `adapt` and `predict` share."""
+
+from typing import Annotated
+
+import typer
+
+Out = Annotated[
+    str,
+    typer.Option(
+        "--out",
+        "-o",
+        metavar="FILE",
+        help="Where to write the labelled rows: .csv, .tsv, .jsonl (each may be .gz), .parquet, .xlsx, or - to print.",
+    ),
+]
+TextColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--text-column", metavar="NAME", help="The column of texts, if not `text`. Repeat it to join several."
+    ),
+]
+LabelColumn = Annotated[
+    str | None, typer.Option("--label-column", metavar="NAME", help="The column of labels, if not `label`.")
+]

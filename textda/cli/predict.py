@@ -1,0 +1,55 @@
+"""`textda predict`: label documents with a saved model."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import textda
+from textda import progress
+from textda.cli.console import say
+from textda.cli.options import LabelColumn, Out, TextColumns
+from textda.errors import TextdaError
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model from `textda adapt --save`.")],
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="The documents; - is standard input.")],
+    out: Out,
+    text_column: TextColumns = None,
+    label_column: LabelColumn = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work in parallel on the Dask cluster at this address.")
+    ] = None,
+) -> None:
+    """Label any number of documents with a saved model."""
+    from textda.cli.labelling import label_here, label_on_cluster
+    from textda.cli.tally import Tally
+    from textda.cluster import connect
+    from textda.data.documents import stream_documents
+    from textda.data.reading import locate_all
+    from textda.data.writing import check_output, check_table_format, table_writer
+
+    if not model.is_file():
+        raise TextdaError(f"There is no model file {str(model)!r}. Make one with `textda adapt --save`.")
+    locate_all(inputs)
+    check_output(out, [model, *inputs])
+    check_table_format(out)
+    classifier = textda.load(model)
+    notes: list[str] = []
+    tally = Tally(classifier.classes_)
+    batches = stream_documents(inputs, text_column or (), label_column, notes=notes)
+    with table_writer(out) as write, ExitStack() as stack:
+        if scheduler is None:
+            labelled = label_here(classifier, batches)
+        else:
+            labelled = label_on_cluster(stack.enter_context(connect(scheduler)), model, batches)
+        with progress.showing(), progress.step("Labelling") as advance:
+            for batch, predictions in labelled:
+                write(batch.rows[0], predictions)
+                tally.add(batch.texts, batch.labels, predictions["predicted_label"])
+                advance(len(batch))
+    for note in notes:
+        say(note)
+    tally.tell(out)
