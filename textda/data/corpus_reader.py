@@ -16,6 +16,7 @@ from textda.data.documents import find_column, read_documents
 from textda.data.examples import Examples
 from textda.data.locate import locate
 from textda.data.reading import Rows, read_rows
+from textda.data.reading.grid import name_key
 from textda.data.reuters import read_reuters
 from textda.errors import TextdaError, unknown_name
 
@@ -75,8 +76,9 @@ class CorpusReader:
 
     def _texts(self, path: Path | str, layout: Layout) -> Table:
         labels = None
-        if layout.label and layout.label.casefold() in map(str.casefold, layout.text):
-            raise TextdaError(f"{layout.label!r} is both text and label, which gives the answer away. Choose one.")
+        for answer in self._answer_columns(layout):
+            if find_column(answer, layout.text or ["text"]):
+                raise TextdaError(f"{answer!r} is both text and label, which gives the answer away. Choose one.")
         if layout.format == "reuters21578":
             columns = read_reuters(Path(path))
             parts = [columns[column_named(name, columns)] for name in layout.text or ["title", "body"]]
@@ -85,6 +87,8 @@ class CorpusReader:
             documents = read_documents(path, layout.text, layout.label)
             columns, texts, labels = _joined(documents.rows), documents.texts, documents.labels
             self.notes += documents.notes
+            for name in filter(None, [*layout.text, layout.label] if self.corpus.path else ()):
+                column_named(name, columns)  # a TOML file means its columns: no falling back on `text` or `label`
             if labels is None and not self.corpus.definition.hierarchy:
                 problem = unknown_name("column", layout.label or "label", columns)
                 mend = "`label` in the TOML file" if self.corpus.path else "--label-column"
@@ -113,15 +117,19 @@ class CorpusReader:
         label = column_named(layout.label or "label", columns)
         return _table(matrix, _classes(as_column(label, columns[label], n_rows)), columns)
 
+    def _answer_columns(self, layout: Layout) -> list[str]:
+        if rules := self.corpus.definition.hierarchy:
+            return [name for name in [rules.category, rules.subcategory, *rules.category_columns] if name]
+        return layout.targets or [layout.label or "label"]
+
     def _feature_names(self, columns: dict[str, Any], layout: Layout) -> list[str]:
         """The columns that match `features`. One that gives the answer, the domain or the row's id never does."""
-        definition = self.corpus.definition
-        reserved = ["id"]
-        for each in definition.layouts():
-            reserved += [each.label or "label", *each.targets, *each.where]
-        if rules := definition.hierarchy:
-            reserved += filter(None, [rules.category, rules.subcategory, rules.story, *rules.category_columns])
-        free = [name for name in columns if name.casefold() not in map(str.casefold, reserved)]
+        rules = self.corpus.definition.hierarchy
+        reserved = ["id", "label", *([rules.story] if rules and rules.story else [])]
+        for each in self.corpus.definition.layouts():
+            reserved += [*self._answer_columns(each), *each.where]
+        taken = set(map(name_key, reserved))
+        free = [name for name in columns if name_key(name) not in taken]
         names = []
         for pattern in layout.features:
             matches = [pattern] if pattern in free else fnmatch.filter(free, pattern)
