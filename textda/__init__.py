@@ -1,3 +1,53 @@
 """Text classification across domains."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from textda.embedding.mmde import MMDE, MVU
+    from textda.embedding.srica import SRICA
+    from textda.errors import TextdaError
+    from textda.learners.auto import AutoAdapter
+    from textda.learners.source_only import SourceOnly
+    from textda.learners.tsvm import TSVM
+    from textda.model.classifier import AdaptiveTextClassifier
+    from textda.model.methods import make_method
+    from textda.model.storage import load
+
 __version__ = "0.1.0"
+__all__ = [
+    "MMDE",
+    "MVU",
+    "SRICA",
+    "TSVM",
+    "AdaptiveTextClassifier",
+    "AutoAdapter",
+    "SourceOnly",
+    "TextdaError",
+    "load",
+    "make_method",
+]
+
+# Imported on first use, so that the command line starts without scikit-learn.
+_MODULES = {
+    "MMDE": "embedding.mmde",
+    "MVU": "embedding.mmde",
+    "SRICA": "embedding.srica",
+    "TSVM": "learners.tsvm",
+    "AdaptiveTextClassifier": "model.classifier",
+    "AutoAdapter": "learners.auto",
+    "SourceOnly": "learners.source_only",
+    "TextdaError": "errors",
+    "load": "model.storage",
+    "make_method": "model.methods",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'textda' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"textda.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

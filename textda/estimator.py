@@ -56,6 +56,15 @@ def check_weight(name: str, value: object, allow_zero: bool = False) -> None:
         raise TextdaError(f"{name} must be a number {'of at least' if allow_zero else 'above'} 0, not {value!r}.")
 
 
+def check_rows(estimator: Any, n_rows: int) -> None:
+    """Refuse more rows than the estimator's `max_rows`, if it has one."""
+    if n_rows > getattr(estimator, "max_rows", n_rows):
+        raise TextdaError(
+            f"{type(estimator).__name__} takes at most {estimator.max_rows:,} rows, not {n_rows:,}. "
+            "Fit it on a sample, or use a method with no such limit: auto, tsvm or svm (rls for regression)."
+        )
+
+
 class DomainEstimator(BaseEstimator):
     """Base of the estimators that take dense or sparse rows and a `sample_domain`."""
 

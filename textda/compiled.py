@@ -1,0 +1,35 @@
+"""Compiled kernels, and running them on several cores."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numba
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Sums may be reordered so that they vectorise. Infinities and NaN keep their meaning.
+kernel = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+
+
+def thread_count() -> int:
+    """The cores to use: `NUMBA_NUM_THREADS`, which joblib lowers in its workers, or else all of them."""
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`map` over threads, in order. Kernels release the GIL, and plain threads are safe beside fork and Dask."""
+    work = list(items)
+    if len(work) < 2 or thread_count() < 2:
+        return [function(item) for item in work]
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        return list(pool.map(function, work))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def spans(total: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `range(total)`."""
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]

@@ -1,0 +1,108 @@
+"""Sparse TF-IDF over hashed terms."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
+
+from textda import progress
+from textda.compiled import thread_map
+from textda.errors import TextdaError
+from textda.features.counting import TermTable, term_hashes
+from textda.features.stems import stemmed
+from textda.features.tokens import UNSPACED, Tokens, batches, tokenise
+
+FEW_TEXTS = 50  # below this, a term of a single text is kept: there may be little else
+
+
+class Tfidf(BaseEstimator):
+    """Rows of (1 + log count) * smoothed IDF, scaled to unit length, over the terms of two texts or more.
+
+    A text with no known word gives a row of zeros, whatever its punctuation.
+
+    Parameters
+    ----------
+    stem : bool
+        Drop punctuation and English stop words, and reduce words to Porter stems.
+    pairs : bool
+        Add each pair of adjacent tokens as a term.
+
+    Attributes
+    ----------
+    hashes_, idf_ : ndarray of shape (n_terms,)
+    """
+
+    def __init__(self, stem: bool = False, pairs: bool = False) -> None:
+        self.stem = stem
+        self.pairs = pairs
+
+    def fit_transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
+        table, parts = TermTable(np.empty(0, dtype=np.uint64), growing=True), []
+        with progress.step("Reading words", len(texts)) as advance:
+            for batch in batches(texts):
+                parts.append(self._count(batch, table))
+                advance(len(batch))
+        hashes = table.hashes
+        frequency = np.bincount(np.concatenate([part.indices for part in parts]), minlength=len(hashes))
+        kept = np.flatnonzero(frequency >= (2 if len(texts) >= FEW_TEXTS else 1))
+        if not len(kept):
+            raise TextdaError("The texts hold no words that they share. Check that the right column is read as text.")
+        kept = kept[np.lexsort((hashes[kept], -frequency[kept]))]  # common terms together, whatever the texts' order
+        self.hashes_ = hashes[kept]
+        self.idf_ = (np.log((1 + len(texts)) / (1 + frequency[kept])) + 1).astype(np.float32)
+        self._prepare()
+        column = np.full(len(hashes), -1, dtype=np.int32)
+        column[kept] = np.arange(len(kept))
+
+        def renumber(counts: sparse.csr_matrix) -> sparse.csr_matrix:
+            columns = column[counts.indices]
+            known = columns >= 0
+            indptr = np.concatenate([[0], np.cumsum(known)])[counts.indptr]
+            return self._weigh(
+                sparse.csr_matrix((counts.data[known], columns[known], indptr), (len(indptr) - 1, len(kept)))
+            )
+
+        return sparse.vstack(thread_map(renumber, parts), format="csr")
+
+    def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
+        if not hasattr(self, "_table"):
+            self._prepare()
+        parts = thread_map(lambda batch: self._weigh(self._count(batch, self._table)), batches(texts))
+        return sparse.vstack(parts, format="csr")
+
+    def terms(self, texts: Sequence[str]) -> np.ndarray:
+        """The spelling of each column as first met in `texts`, or "" if it is not in them."""
+        names = np.full(len(self.hashes_), "", dtype=object)
+        for batch in batches(texts):
+            tokens = self._tokens(batch)
+            hashes, first = np.unique(term_hashes(tokens, self.pairs), return_index=True)
+            unnamed = np.flatnonzero(names == "")
+            _, found, columns = np.intersect1d(hashes, self.hashes_[unnamed], assume_unique=True, return_indices=True)
+            position, is_pair = np.divmod(first[found], 2)
+            joints = np.where(tokens.kinds[position] == UNSPACED, "", " ")
+            spelled = zip(tokens.spell(position - is_pair), joints, tokens.spell(position), is_pair, strict=True)
+            names[unnamed[columns]] = [left + joint + word if pair else word for left, joint, word, pair in spelled]
+        return names
+
+    def _prepare(self) -> None:
+        """Derive what a model file need not hold."""
+        self._is_word = (self.hashes_ % 2).astype(np.float32)
+        self._table = TermTable(self.hashes_)
+
+    def _tokens(self, texts: Sequence[str]) -> Tokens:
+        return stemmed(tokenise(texts)) if self.stem else tokenise(texts)
+
+    def _count(self, texts: Sequence[str], table: TermTable) -> sparse.csr_matrix:
+        tokens = self._tokens(texts)
+        return table.count(term_hashes(tokens, self.pairs), tokens.ends)
+
+    def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        counts.data = (1 + np.log(counts.data)) * self.idf_[counts.indices]
+        wordless = counts @ self._is_word == 0
+        if wordless.any():
+            counts.data[np.repeat(wordless, np.diff(counts.indptr))] = 0
+            counts.eliminate_zeros()
+        inplace_csr_row_normalize_l2(counts)
+        return counts

@@ -1,0 +1,5 @@
+from textda.learners.tsvm import TSVM
+
+
+class AutoAdapter(TSVM):
+    pass

@@ -1,0 +1,49 @@
+"""Class mixes: checking one that a user states, and holding scores to one."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from textda.errors import TextdaError, unknown_name
+
+LEAST_SHARE = 1e-6  # a share of zero would send a class's offset to minus infinity
+
+
+def stated_mix(class_mix: Mapping[Any, float], classes: Sequence[Any]) -> np.ndarray:
+    """The shares in the order of `classes`, scaled to sum to 1."""
+    if not hasattr(class_mix, "items"):
+        raise TextdaError('class_mix must map each class to its share, as in {"spam": 0.1, "ham": 0.9}.')
+    given = dict(class_mix.items())
+    for label, share in given.items():
+        if label not in classes:
+            raise unknown_name("class in class_mix:", repr(label), map(repr, classes))
+        if not isinstance(share, numbers.Real) or not 0 <= float(share) < np.inf:
+            raise TextdaError(f"class_mix gives {label!r} the share {share!r}. Shares are numbers of at least 0.")
+    missing = [label for label in classes if label not in given]
+    total = sum(given.values())
+    if missing and not np.isclose(total, 1, atol=1e-6):
+        raise TextdaError(f"class_mix leaves out {missing[0]!r} and does not sum to 1. Give every class a share.")
+    if total == 0:
+        raise TextdaError("Every share in class_mix is 0. Give at least one class a share above 0.")
+    return np.array([given.get(label, 0) / total for label in classes])
+
+
+def offsets_for_mix(scores: np.ndarray, mix: np.ndarray) -> np.ndarray:
+    """What to add to each class's scores so that their softmax averages to `mix`, by damped Newton steps."""
+    mix = np.maximum(mix, LEAST_SHARE)
+    mix, offsets, reach = mix / mix.sum(), -scores.mean(axis=0, dtype=np.float64), 2.0
+    last_step = np.zeros(len(mix))
+    for _ in range(200):
+        probabilities = softmax(scores + offsets, axis=1)
+        shares = probabilities.mean(axis=0)
+        if np.all(abs(shares - mix) < 1e-4 * mix + 1e-7):
+            break
+        curvature = np.diag(shares + 1e-9) - probabilities.T @ probabilities / len(scores)
+        step = np.linalg.solve(curvature, mix - shares)
+        reach *= 0.5 if step @ last_step < 0 else 1.2
+        last_step = step * min(1, reach / abs(step).max())
+        offsets += last_step
+    return offsets
