@@ -37,7 +37,7 @@ class Hierarchy(Section):
 
     category: str | None = None
     subcategory: str | None = None
-    separator: str | None = Field(None, min_length=1)
+    separator: str | None = Field(default=None, min_length=1)
     category_columns: Names = []
     story: str | None = None
     background: Names = []
@@ -63,7 +63,7 @@ class TaskEntry(Section):
 class Preprocess(Section):
     """What is done to ready-made features, in the order of these keys."""
 
-    offset: float = Field(0.0, allow_inf_nan=False)
+    offset: float = Field(default=0.0, allow_inf_nan=False)
     absent: float | None = None
     steps: Names = []
 
@@ -77,9 +77,9 @@ class Preprocess(Section):
 class Protocol(Section):
     """Each repeat draws `fraction` of each side, and at most `size` rows."""
 
-    fraction: float = Field(0.6, gt=0, le=1)
-    size: int | None = Field(None, ge=2)
-    repeats: int = Field(5, ge=1, le=1000)
+    fraction: float = Field(default=0.6, gt=0, le=1)
+    size: int | None = Field(default=None, ge=2)
+    repeats: int = Field(default=5, ge=1, le=1000)
 
 
 class Download(Section):

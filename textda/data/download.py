@@ -51,7 +51,7 @@ def _unwrap(path: Path, name: str) -> None:
 def _reason(error: Exception) -> str:
     from requests import exceptions
 
-    if isinstance(error, exceptions.HTTPError):
+    if isinstance(error, exceptions.HTTPError) and error.response is not None:
         return f"HTTP status {error.response.status_code}"
     if isinstance(error, exceptions.ChunkedEncodingError):
         return "the transfer was cut short"

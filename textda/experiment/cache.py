@@ -24,7 +24,14 @@ def sample_digest(sample: Sample) -> str:
 def cell_path(sample_digest: str, method: Method, encoder_digest: str | None) -> Path:
     """Where a cell is kept. Its name changes with the data, the settings, the code or any library."""
     user = method.user and astuple(method.user)
-    identity = (sample_digest, method.name, sorted(method.settings.items()), user, encoder_digest)
+    identity = (
+        sample_digest,
+        method.name,
+        sorted(method.settings.items()),
+        method.shares_a_solve,
+        user,
+        encoder_digest,
+    )
     key = joblib.hash(repr((identity, environment_digest())), hash_name="sha1")
     return cache_folder() / "cells" / key[:2] / f"{key}.json"
 

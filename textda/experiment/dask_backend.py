@@ -15,7 +15,7 @@ class ClusterBackend(DaskDistributedBackend):
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Future[Any]:
         """joblib is never told of a task that Dask gave up on, such as one that kills each worker that tries it."""
         future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        future.add_done_callback(lambda done: callback(done.exception()) if done.exception() else None)
         return future
 
     def retrieve_result_callback(self, out: Any) -> Any:

@@ -1,5 +1,6 @@
 """Fit one method on a source and an unlabelled target."""
 
+import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -51,7 +52,12 @@ class Fitted:
     def predictions_at(self, n_components: int) -> np.ndarray:
         """The predictions with another number of latent dimensions, from the same solve."""
         X, y, sample_domain = self.rows
-        return self.chain.resized(n_components, X, y, sample_domain).predict(X[sample_domain < 0])
+        if self.classifier is None:
+            return self.chain.resized(n_components, X, y, sample_domain).predict(X[sample_domain < 0])
+        resized = copy.copy(self.classifier)
+        positions = {label: position for position, label in enumerate(resized.classes_)}
+        resized.chain_ = self.chain.resized(n_components, X, np.array([positions[label] for label in y]), sample_domain)
+        return resized.predict(self.target_inputs)
 
 
 def fit_method(method: Method, source: Examples, target_inputs: Any, encoder: str | None, random_state: int) -> Fitted:

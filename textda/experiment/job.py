@@ -71,7 +71,9 @@ def _cells(job: Job) -> list[Cell]:
     fitted = fit_method(first, sample.source, sample.target.inputs, job.encoder, sample.random_state)
     cells, solver = [], fitted.solver
     for method in job.methods:
-        predictions = fitted.predictions if method is first else fitted.predictions_at(method.settings[method.swept])
+        predictions = (
+            fitted.predictions_at(method.settings[method.swept]) if first.shares_a_solve else fitted.predictions
+        )
         cell = scored(sample.target.labels, predictions)
         cell.n_features, cell.solver = fitted.n_features, solver
         cell.seconds, started = time.perf_counter() - started, time.perf_counter()

@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sklearn.base import is_regressor
+
 from textda.errors import TextdaError
+from textda.experiment.options import portable
 from textda.experiment.pipeline import MethodEntry
 from textda.experiment.user_estimator import UserEstimator
 from textda.model.methods import LEARNERS, make_method
@@ -40,7 +43,8 @@ class Method:
     def shares_a_solve(self) -> bool:
         """Whether this sweeps the dimension of a lone MMDE or MVU, which one solve serves."""
         *embeddings, learner = self.name.split("+")
-        if self.user or embeddings not in (["mmde"], ["mvu"]):
+        size = self.settings.get(self.swept)
+        if self.user or embeddings not in (["mmde"], ["mvu"]) or not isinstance(size, int) or size < 1:
             return False
         return self.swept == f"{embeddings[0]}.n_components" or (self.swept == "n_components" and learner != "srica")
 
@@ -48,7 +52,7 @@ class Method:
 def expand(entry: MethodEntry, folder: Path, is_regression: bool) -> list[Method]:
     """The methods that one entry stands for, checked before any work starts."""
     user = UserEstimator.find(entry.name, folder) if ":" in entry.name else None
-    name = f"{user.module}:{user.attribute}" if user else entry.name
+    name = portable(entry.name)
     settings = entry.settings if user else entry.step_settings
     label = entry.label or " ".join([name, *(f"{key}={value}" for key, value in settings.items())])
     methods = [
@@ -56,10 +60,8 @@ def expand(entry: MethodEntry, folder: Path, is_regression: bool) -> list[Method
         for key, values in entry.sweep.items()
         for value in values
     ] or [Method(name, label, settings, user)]
-    for method in methods:
-        make_method(*method.arguments(0))
-    learner = LEARNERS.get(name.rpartition("+")[2])
-    if learner and learner.regression != is_regression:
+    chains = [make_method(*method.arguments(0)) for method in methods]
+    if not user and is_regressor(chains[0].learner) != is_regression:
         fitting = [other for other, each in LEARNERS.items() if each.regression == is_regression]
         raise TextdaError(
             f"{name} does not predict {'numbers' if is_regression else 'classes'}. "

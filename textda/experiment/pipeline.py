@@ -16,7 +16,7 @@ def _dotted(table: Any) -> Any:
     """TOML reads an unquoted `mmde.n_neighbors = 5` as a nested table. Give it back its dot."""
     if not isinstance(table, dict):
         return table
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= {f"{key}.{inner}": each for inner, each in value.items()} if isinstance(value, dict) else {key: value}
     return flat

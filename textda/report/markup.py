@@ -10,14 +10,15 @@ from textda.report.tables_layout import GAP, column_widths, fitted, one_line, wr
 
 MARKDOWN_WIDTH = 170
 LATEX_WIDTH = 160  # characters across a landscape A4 page in \footnotesize
-MOST_TASKS_IN_TERMINAL = 20
+MOST_ROWS_IN_TERMINAL = 50
 
 
 def terminal_text(results: Results, width: int = 80) -> str:
     width = max(width, 40)
     parts = [wrapped(_heading(results), width)]
-    many = len(results.plan.tasks) > MOST_TASKS_IN_TERMINAL
-    for blocks in _sections(results, width)[1 if many else 0 : 2]:
+    scores, summary, *_ = _sections(results, width)
+    many = len(results.plan.tasks) > 1 and sum(len(block.rows) for block in scores) > MOST_ROWS_IN_TERMINAL
+    for blocks in [summary] if many else [scores, summary]:
         parts += [wrapped(blocks[0].title, width), *map(_terminal_block, blocks)]
     lines = ["* marks the best method." + (" Each task's scores are in table.md." if many else "")]
     parts.append("\n".join(wrapped(line, width) for line in lines + explanation(results)))

@@ -38,7 +38,9 @@ def score_name(results: Results) -> str:
 def score_table(results: Results) -> Table:
     """A row for each task, as in the MMDE paper's Table 1: its size, then each method's mean (sd)."""
     tasks, columns = results.plan.tasks, _columns(results)
-    header = ["task", "source", "target", "features", *(c if isinstance(c, str) else c.label for c in columns)]
+    unit = "documents" if all(task.corpus.is_text for task in tasks) else "rows"
+    header = ["task", f"source {unit}", f"target {unit}", "features"]
+    header += [column if isinstance(column, str) else column.label for column in columns]
     rows = [list(map(Entry, header))]
     for task in tasks:
         sizes = [len(task.split.source), len(task.split.target), results.n_features(task)]

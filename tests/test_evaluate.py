@@ -1,0 +1,311 @@
+"""The protocol, pipelines, the resume cache and parallel runs."""
+
+# ruff: noqa: F811 - fixtures are imported
+
+import json
+import re
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.stats
+from cluster_fixture import dask_cluster  # noqa: F401
+from experiment_files import (
+    blob_corpus,
+    folder,  # noqa: F401
+    read_csv,
+    text_corpus,
+    topic_rows,
+    write,
+    write_csv,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+from sklearn.linear_model import LinearRegression, RidgeClassifier
+
+from textda.data.catalog import find_tasks
+from textda.data.examples import Examples
+from textda.errors import TextdaError
+from textda.evaluate import evaluate
+from textda.experiment import fingerprint, parallel
+from textda.experiment.ceiling import cross_validated
+from textda.experiment.cell import scored
+from textda.experiment.method import expand
+from textda.experiment.options import Options
+from textda.experiment.pipeline import builtin_pipelines, read_pipeline
+from textda.experiment.plan import make_plan
+from textda.experiment.statistics import paired_difference
+
+RIDGE = "sklearn.linear_model:RidgeClassifier"
+ESTIMATORS = """
+import os, pathlib, time, warnings
+from sklearn.linear_model import RidgeClassifier
+
+class Mine(RidgeClassifier):
+    def fit(self, X, y):
+        {}
+        return super().fit(X, y)
+"""
+
+
+def own_estimator(folder, statement="pass"):
+    write(folder / "mine.py", ESTIMATORS.format(statement))
+    return "mine.py:Mine"
+
+
+def outcomes(results):
+    return {key: (cell.score, cell.confusion, cell.failure) for key, cell in results.cells.items()}
+
+
+def run(*arguments):
+    return subprocess.run([sys.executable, "-m", *arguments], capture_output=True, text=True)
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("bcd")), min_size=1))
+def test_scores_agree_with_scikit_learn(pairs):
+    truth, predicted = zip(*pairs, strict=True)
+    cell = scored(np.array(truth, dtype=object), predicted)
+    assert cell.accuracy == pytest.approx(metrics.accuracy_score(truth, predicted))
+    assert cell.macro_f1 == pytest.approx(metrics.f1_score(truth, predicted, average="macro"))
+    counts = [[pairs.count((row, column)) for column in cell.classes] for row in cell.classes]
+    assert cell.confusion == counts
+
+
+def test_intervals_agree_with_scipy():
+    a, b = np.random.default_rng(0).random((2, 7))
+    assert paired_difference(a, b).interval == pytest.approx(tuple(scipy.stats.ttest_rel(a, b).confidence_interval()))
+    assert paired_difference([0.5], [0.25]).interval is None
+
+
+def test_samples_are_shuffled_repeatable_and_keep_rare_classes(folder):
+    text_corpus(folder)
+    write_csv(folder / "news.csv", ["text", "label"], [*topic_rows(1), ["lone", "rare"]])
+    task = make_plan("texts.toml:news_to_blogs", Options(methods=["svm"])).tasks[0]
+    samples = [task.sample(repeat) for repeat in range(10)]
+    assert samples[0].target.inputs == task.sample(0).target.inputs != samples[1].target.inputs
+    for sample in samples:
+        assert len(set(sample.target.ids)) == 24
+        assert list(sample.target.ids) != sorted(sample.target.ids, key=int)
+        assert "rare" in sample.source.labels
+
+
+def test_cells_equal_a_fit_by_hand(folder):
+    results = evaluate(blob_corpus(folder) + ":d0_to_d1", out="out", methods=[RIDGE, "svm"])
+    rows = read_csv(folder / "out/results.csv")
+    assert list(rows[0]) == ["task", "method", "repeat", "accuracy", "macro_f1", "seconds"]
+    assert [row["method"] for row in rows] == [RIDGE] * 5 + ["svm"] * 5 + ["ceiling"] * 5
+    for row in rows[:5]:
+        sample = results.plan.tasks[0].sample(int(row["repeat"]))
+        model = RidgeClassifier().fit(sample.source.inputs, sample.source.labels)
+        assert float(row["accuracy"]) == model.score(sample.target.inputs, sample.target.labels)
+
+
+def test_regression_reports_euclidean_errors(folder):
+    rng = np.random.default_rng(0)
+    for name, shift in (("a", [0, 0]), ("b", [3, 4])):
+        X = rng.normal(size=(30, 3))
+        np.savez(folder / name, X=X, position=X[:, :2] + shift)
+    write(
+        folder / "c.toml", '[data]\nfeatures = "X"\ntargets = "position"\n[domains]\na.file = "a.npz"\nb.file = "b.npz"'
+    )
+    exact = f"sklearn.linear_model:{LinearRegression.__name__}"
+    results = evaluate("c.toml:a_to_b", out="out", methods=[exact, "svr"], repeats=2)
+    assert results.cells["a_to_b", exact, 0].errors == pytest.approx([5] * 18)
+    assert float(read_csv(folder / "out/results.csv")[0]["mean_error"]) == pytest.approx(5)
+    assert results.mean("ceiling") < 2
+    with pytest.raises(TextdaError, match="svm does not predict numbers"):
+        evaluate("c.toml", methods=["svm"])
+
+
+def test_target_labels_only_score(folder):
+    text_corpus(folder)
+    options = {"methods": ["svm", "tsvm", "mmde+svm", "auto"], "repeats": 1}
+    before = evaluate("texts.toml:news_to_blogs", **options)
+    swapped = [[text, {"sport": "food", "food": "sport"}[label]] for text, label in topic_rows(2)]
+    write_csv(folder / "blogs.csv", ["text", "label"], swapped)
+    after = evaluate("texts.toml:news_to_blogs", **options)
+    assert before.mean("svm") > 0.9
+    for method in options["methods"]:
+        key = ("news_to_blogs", method, 0)
+        assert after.cells[key].confusion == before.cells[key].confusion[::-1]
+
+
+def test_the_ceiling_cannot_memorise_copies():
+    rng = np.random.default_rng(0)
+    order = rng.permutation(np.repeat(np.arange(60), 4))
+    X, labels = rng.normal(size=(60, 200))[order] / 50, rng.choice(np.array(["a", "b"], dtype=object), 60)[order]
+    assert np.mean(cross_validated(Examples(X, labels, order), None, 0) == labels) < 0.7
+
+
+@pytest.mark.parametrize("corpus", [text_corpus, blob_corpus])
+def test_a_dimension_sweep_solves_once_and_equals_separate_fits(folder, monkeypatch, corpus):
+    from textda.embedding.mmde import MMDE
+
+    task = f"{corpus(folder)}:{next(iter(find_tasks(corpus(folder))[1]))}"
+    head = f'tasks = ["{task}"]\nceiling = false\nprotocol.repeats = 1\n'
+    separate = ", ".join(f'{{ name = "mmde+svm", settings.n_components = {size} }}' for size in (1, 2, 6))
+    expected = outcomes(evaluate(write(folder / "p.toml", f"{head}methods = [{separate}]"), cache=False))
+    solves, fit = [], MMDE.fit
+    monkeypatch.setattr(MMDE, "fit", lambda *a, **k: solves.append(1) or fit(*a, **k))
+    sweep = 'methods = [{ name = "mmde+svm", sweep.n_components = [1, 2, 6] }]'
+    results = evaluate(write(folder / "p.toml", head + sweep), cache=False)
+    assert (outcomes(results), len(solves)) == (expected, 1)
+    assert all(cell.solver["rank"] > 0 and cell.n_features for cell in results.cells.values())
+
+
+def test_split_seeds_give_other_deals(folder):
+    rows = [[*row, f"{row[1]}{number % 10}"] for number, row in enumerate(topic_rows(1))]
+    write_csv(folder / "rows.csv", ["text", "topic", "part"], rows)
+    write(folder / "tree.toml", 'data.file = "rows.csv"\n[hierarchy]\ncategory = "topic"\nsubcategory = "part"')
+    write(folder / "p.toml", 'tasks = ["tree.toml"]\nsplit_seeds = [3, 4]\nmethods = ["svm"]')
+    first, second = evaluate("p.toml", out="out", repeats=1).plan.tasks
+    assert first.split.subcategories != second.split.subcategories
+    assert [row["split_seed"] for row in read_csv(folder / "out/results.csv")] == ["3", "3", "4", "4"]
+
+
+def test_the_cache_resumes_and_is_never_stale(folder, monkeypatch):
+    task, mine = blob_corpus(folder) + ":d0_to_d1", own_estimator(folder)
+
+    def reused(settings="{}", **options):
+        entry = f'{{ name = "{mine}", settings = {settings} }}'
+        write(folder / "p.toml", f'tasks = ["{task}"]\nceiling = false\nmethods = ["svm", {entry}]')
+        return evaluate("p.toml", **{"repeats": 1} | options).reused
+
+    assert [reused(cache=False), reused(), reused(), reused(repeats=2), reused(cache=False)] == [0, 0, 2, 2, 0]
+    assert outcomes(evaluate("p.toml", repeats=2)) == outcomes(evaluate("p.toml", repeats=2, cache=False))
+    assert [reused(seed=1), reused("{ alpha = 9.0 }")] == [0, 1]
+    own_estimator(folder, "self.alpha = 2")
+    assert reused() == 1
+    blob_corpus(folder, seed=1)
+    assert reused() == 0
+    monkeypatch.setattr(fingerprint, "CODE_DIGEST", "edited")
+    assert reused() == 0
+    monkeypatch.setitem(fingerprint.library_versions(), "numpy", "0.1")
+    assert [reused(), reused()] == [0, 2]
+    for path in folder.glob("cache/cells/*/*"):
+        path.write_text('{"accuracy": 0.')
+    assert reused() == 0
+
+
+def test_a_failure_keeps_the_other_cells_and_is_tried_again(folder):
+    mine = own_estimator(folder, "warnings.warn('shaky'); os.remove('permit')")
+    options = {"out": "out", "methods": ["svm", mine], "repeats": 2}
+    (folder / "permit").touch()
+    results = evaluate(blob_corpus(folder) + ":d0_to_d1", **options)
+    table = (folder / "out/table.md").read_text()
+    assert (results.failures, results.mean(mine)) == (1, None)
+    assert all(part in table for part in ("failed 1/2", "FileNotFoundError", "shaky", f"{results.mean('svm'):.3f}"))
+    (folder / "permit").touch()
+    again = evaluate("blobs.toml:d0_to_d1", **options)
+    assert (again.failures, again.reused) == (0, 5)
+
+
+def test_workers_give_the_same_results_and_start_only_for_long_runs(folder, monkeypatch):
+    mine = own_estimator(folder, "pathlib.Path(f'{os.getpid()}.pid').touch()")
+    options = {"methods": ["tsvm", mine], "repeats": 2, "cache": False}
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 2)
+    monkeypatch.setattr(parallel, "TRIAL_SECONDS", np.inf)
+    alone = evaluate(blob_corpus(folder), **options)
+    assert len(list(folder.glob("*.pid"))) == 1
+    monkeypatch.setattr(parallel, "TRIAL_SECONDS", 0)
+    monkeypatch.setattr(parallel, "WORTH_WORKERS_SECONDS", 0)
+    assert outcomes(evaluate("blobs.toml", **options)) == outcomes(alone)
+    assert len(list(folder.glob("*.pid"))) > 1
+
+
+def test_a_cluster_gives_the_same_results_though_a_worker_stops(folder, dask_cluster):
+    victim = dask_cluster.workers[-1].pid
+    mine = own_estimator(folder, f"os.getpid() == {victim} and (open(r'{folder}/busy', 'w'), time.sleep(600))")
+    options = {"methods": ["tsvm", mine], "repeats": 8, "cache": False}
+    local = evaluate(blob_corpus(folder), jobs=1, **options)
+    finished = threading.Event()
+
+    def stop_it_in_the_middle_of_a_cell():
+        while not finished.is_set():
+            if (folder / "busy").exists():
+                return dask_cluster.stop_worker()
+            time.sleep(0.02)
+
+    threading.Thread(target=stop_it_in_the_middle_of_a_cell, daemon=True).start()
+    try:
+        assert outcomes(evaluate("blobs.toml", scheduler=dask_cluster.address, **options)) == outcomes(local)
+    finally:
+        finished.set()
+    assert len(dask_cluster.workers) == 1
+    remaining = own_estimator(folder, f"assert os.getpid() == {dask_cluster.workers[0].pid}")
+    assert not evaluate("blobs.toml", scheduler=dask_cluster.address, methods=[remaining], repeats=1).failures
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("tabel1", {}, "Did you mean 'table1'"),
+        (None, {}, "either a name"),
+        (None, {"source": "news.csv"}, "Give both"),
+        (None, {"source": "news.csv", "target": "./news.csv"}, "also in its source"),
+        ("texts.toml", {"methods": ["mmde+svmm"]}, "Did you mean 'svm'"),
+        ("texts.toml", {"methods": ["absent.py:Mine"]}, "no file"),
+        ("texts.toml", {"methods": ["sklearn.svm:LinearSVD"]}, "Did you mean 'LinearSV"),
+        ("texts.toml", {"methods": ["pathlib:Path"]}, "no estimator"),
+        ("texts.toml", {"repeats": 0}, "--repeats"),
+        ("texts.toml", {"out": "news.csv"}, "Cannot write"),
+        ("blobs.toml", {"encoder": "any"}, "reads text"),
+        ('methods = ["svm", "svm"]', {}, "label of its own"),
+        ('methods = [{ name = "mmde+svm", settings.n_neighbours = 3 }]', {}, "n_neighbors"),
+        ('methods = [{ name = "svm", setings = {} }]', {}, "Did you mean 'settings'"),
+        ('baseline = "smv"', {}, "Did you mean 'svm'"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(folder, name, options, message):
+    text_corpus(folder), blob_corpus(folder)
+    if name and "=" in name:
+        name = write(folder / "p.toml", f'tasks = ["texts.toml"]\n{name}')
+    with pytest.raises(TextdaError, match=message):
+        evaluate(name, **options)
+    assert not (folder / "cache").exists()
+
+
+@pytest.mark.parametrize("name", builtin_pipelines())
+def test_builtin_pipelines_name_real_tasks_methods_and_settings(name):
+    pipeline = read_pipeline(builtin_pipelines()[name])
+    corpus, tasks = find_tasks(pipeline.tasks[0])
+    labels = [method.label for entry in pipeline.methods for method in expand(entry, Path(), corpus.is_regression)]
+    assert len(set(labels)) == len(labels) > 1
+    assert all(figures.beside in labels and list(figures.scores) == tasks for figures in pipeline.published)
+
+
+def test_the_manuals_examples(folder):
+    page = (Path(__file__).parents[1] / "docs" / "experiments.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
+    results = evaluate(write(folder / "p.toml", re.search(r"```toml\n(.*?)```", page, re.S)[1]), out="out", repeats=1)
+    assert not results.failures
+    assert "an illustration, not evidence" in (folder / "out/table.md").read_text()
+
+
+def test_the_commands(folder):
+    text_corpus(folder)
+    files = ["--source", str(folder / "news.csv"), "--target", str(folder / "blogs.csv")]
+    done = run("textda.evaluate", *files, "--method", "svm", "--method", own_estimator(folder, "1 / 0"))
+    assert (done.returncode, "failed 5/5" in done.stdout, "Traceback" in done.stderr) == (1, True, False)
+    record = (folder / "reports/news_to_blogs/run.json").read_text()
+    assert str(folder) not in record
+    assert json.loads(record)["command"].startswith("textda evaluate --source news.csv --target blogs.csv --method svm")
+    assert run("textda.build_splits", "texts.toml").returncode == 0
+    assert len((folder / "splits/blogs_to_news/source.jsonl").read_text().splitlines()) == 40
+
+
+def test_several_names_get_a_folder_each_and_list_shows_names(folder):
+    from typer.testing import CliRunner
+
+    from textda.cli.app import app
+
+    names = [text_corpus(folder), blob_corpus(folder)]
+    assert CliRunner().invoke(app, ["evaluate", *names, "--method", "svm", "--out", "all"]).exit_code == 0
+    assert sorted(path.parent.name for path in folder.glob("all/*/results.csv")) == ["blobs", "texts"]
+    listed = CliRunner().invoke(app, ["list"]).output
+    assert all(name in listed for name in ("reuters", "orgs_vs_people", "table1", "mmde", "tsvm", "144 tasks"))
