@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,7 +42,7 @@ def adapt(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")] = 0,
 ) -> None:
     """Learn from labelled documents, and label those of another domain."""
-    from textda.data.documents import read_documents
+    from textda.data.documents import read_documents, require_columns
     from textda.data.labels import attach_labels, known_class
     from textda.data.writing import table_writer
 
@@ -55,7 +56,7 @@ def adapt(
 
     def read(inputs: list[str], require_labels: bool) -> "Documents":
         with progress.showing(), progress.step("Reading"):
-            documents = read_documents(inputs, text_column or (), label_column, require_labels)
+            documents = read_documents(inputs, text_column or (), label_column, require_labels, or_usual=True)
         for note in documents.notes:
             say(note)
         if not any(map(str.strip, documents.texts)):
@@ -67,14 +68,19 @@ def adapt(
 
     make_method(method)
     source = read(sources, require_labels=True)
-    classes = sorted(set(filter(None, source.labels or ())))
+    sizes = Counter(filter(None, source.labels or ()))
+    classes = sorted(sizes)
     if len(classes) < 2:
         raise TextdaError(f"The source has only one class, {classes[0]!r}. Add examples of another.")
+    say(f"Source: {len(source):,} documents ({_listed([f'{label} {sizes[label]:,}' for label in classes])}).")
     shares = shares and {known_class(name, classes, "--class-mix"): share for name, share in shares.items()}
     documents = read(targets, require_labels=False)
-    texts, given = (
-        attach_labels(documents.texts, read([labelled], True), classes) if labelled else (documents.texts, None)
-    )
+    few = read([labelled], require_labels=True) if labelled else None
+    # The inputs may differ in their columns, but a name that fits none of them is a slip.
+    batches = [*source.rows, *documents.rows, *(few.rows if few else [])]
+    require_columns(text_column or (), batches, "The inputs", "--text-column")
+    require_columns(filter(None, [label_column]), batches, "The inputs", "--label-column")
+    texts, given = attach_labels(documents.texts, few, classes) if few else (documents.texts, None)
 
     model = textda.AdaptiveTextClassifier(method=method, encoder=encoder, class_mix=shares, random_state=seed)
     with progress.showing(), table_writer(out) as write:
@@ -112,16 +118,20 @@ def _parse_class_mix(text: str) -> dict[str, float]:
     """`a=0.8,b=0.2`, `a=80%,b=20%` or counts. A label may itself hold commas."""
     from textda.data.documents import label_key
 
-    pair = re.compile(r"(.+?)=\s*([0-9]*\.?[0-9]+)\s*(%?)\s*(?:[,;]\s*|$)")
+    pair = re.compile(r"(.+?)=\s*(-?[0-9]*\.?[0-9]+)\s*(%?)\s*(?:[,;]\s*|$)")
     pairs = pair.findall(text)
     shares = {name.strip(): float(number) / (100 if percent else 1) for name, number, percent in pairs}
-    if not pairs or pair.sub("", text) or not 0 < sum(shares.values()) < math.inf:
+    if not pairs or pair.sub("", text) or min(shares.values()) < 0 or not 0 < sum(shares.values()) < math.inf:
         raise TextdaError(
             f"Cannot read --class-mix {text!r}. Write each class and its share, as in sport=0.8,food=0.2."
         )
     if len(set(map(label_key, shares))) < len(pairs):
         raise TextdaError(f"--class-mix {text!r} names a class twice.")
     return shares
+
+
+def _listed(items: list[str], most: int = 30) -> str:
+    return ", ".join(items[:most]) + (f", and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def _summarise(
@@ -140,6 +150,6 @@ def _summarise(
         say(f"Learned from {sum(map(bool, given)):,} labelled target documents, which no score counts.")
         truth = truth and [None if known else label for label, known in zip(truth, given, strict=False)]
     tally.add(documents.texts, truth, predicted)
-    mix = ", ".join(f"{label} {share:.1%}" for label, share in model.class_mix_.items())
+    mix = _listed([f"{label} {share:.1%}" for label, share in model.class_mix_.items()])
     say(f"{'Given' if stated_mix else 'Estimated'} class mix of the target: {mix}.")
     tally.tell(out)

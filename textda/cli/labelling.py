@@ -2,8 +2,10 @@
 
 import tempfile
 import threading
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -35,11 +37,17 @@ def label_on_cluster(
     client: Any, model_path: Path, batches: Iterable[Documents]
 ) -> Iterator[tuple[Documents, Predictions]]:
     """As `label_here`. The model and the texts travel to the workers, which need no access to the files."""
-    # Tasks, unlike scattered data, are run again if their worker is lost.
-    model = client.submit(_open, model_path.read_bytes())
+
+    def submit(*call: Any) -> Any:
+        # Dask advises scattering large data, but only a task's own arguments outlive the loss of a worker.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return client.submit(*call, pure=False)
+
+    model = submit(_open, model_path.read_bytes())
     running: deque[tuple[Documents, Any]] = deque()
     for batch in batches:
-        running.append((batch, client.submit(_label, model, tuple(batch.texts), pure=False)))
+        running.append((batch, submit(partial(_label, texts=batch.texts), model)))
         while len(running) > 2 * max(1, len(client.nthreads())):
             done, future = running.popleft()
             yield done, result(client, future)
@@ -54,6 +62,6 @@ def _open(content: bytes) -> Any:
         return textda.load(path)
 
 
-def _label(model: Any, texts: Iterable[str]) -> Predictions:
+def _label(model: Any, texts: list[str]) -> Predictions:
     with _one_at_a_time:
-        return prediction_columns(model.classes_, model.predict_proba(list(texts)))
+        return prediction_columns(model.classes_, model.predict_proba(texts))

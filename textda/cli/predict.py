@@ -27,7 +27,7 @@ def predict(
     from textda.cli.labelling import label_here, label_on_cluster
     from textda.cli.tally import Tally
     from textda.cluster import connect
-    from textda.data.documents import stream_documents
+    from textda.data.documents import require_columns, stream_documents
     from textda.data.reading import locate_all
     from textda.data.writing import check_output, check_table_format, table_writer
 
@@ -47,6 +47,8 @@ def predict(
             labelled = label_on_cluster(stack.enter_context(connect(scheduler)), model, batches)
         with progress.showing(), progress.step("Labelling") as advance:
             for batch, predictions in labelled:
+                if label_column and not tally.documents:
+                    require_columns([label_column], batch.rows, inputs[0], "--label-column")
                 write(batch.rows[0], predictions)
                 tally.add(batch.texts, batch.labels, predictions["predicted_label"])
                 advance(len(batch))

@@ -15,6 +15,8 @@ def cell_text(value: object) -> str:
         return value
     if value is None or value != value:
         return ""
+    if type(value) is float or type(value) is int:
+        return repr(value)
     if isinstance(value, bytes):
         return value.decode("utf-8", "backslashreplace")
     if isinstance(value, list | tuple | dict):
@@ -22,6 +24,11 @@ def cell_text(value: object) -> str:
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     return str(value)
+
+
+def cell_texts(values: list) -> list[str]:
+    """`cell_text` of a whole column."""
+    return values if set(map(type, values)) == {str} else list(map(cell_text, values))
 
 
 def plain(text: str) -> str:
@@ -32,6 +39,11 @@ def plain(text: str) -> str:
 def escape_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run. Numbers such as -1 are left alone."""
     return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def escape_formulas(texts: list[str]) -> list[str]:
+    """`escape_formula` of a whole column."""
+    return [text if text[:1].isalnum() else escape_formula(text) for text in texts]
 
 
 def unescape_formula(text: str) -> str:

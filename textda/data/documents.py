@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from textda.data.cells import cell_text
+from textda.data.cells import cell_text, cell_texts
 from textda.data.reading import Location, Rows, locate_all, read_rows
 from textda.data.reading.grid import name_key
 from textda.data.reading.rows import counted
@@ -40,7 +40,7 @@ class Documents:
 
 def label_key(label: object) -> str:
     """Labels with the same key are one class: they differ only in letter case or spacing."""
-    return name_key(unicodedata.normalize("NFC", _label_text(label) or ""))
+    return name_key(unicodedata.normalize("NFKC", _label_text(label) or ""))
 
 
 def find_column(name: str, columns: Iterable[str]) -> str | None:
@@ -58,6 +58,8 @@ def read_documents(
     text_columns: Sequence[str] = (),
     label_column: str | None = None,
     require_labels: bool = False,
+    *,
+    or_usual: bool = False,
 ) -> Documents:
     """Read whole inputs, with one spelling for each class.
 
@@ -66,15 +68,19 @@ def read_documents(
     sources : path or sequence of paths
         Anything that `read_rows` takes.
     text_columns : sequence of str
-        The columns to join into the text. By default, or in an input that has none of them, the column `text`.
+        The columns to join into the text. By default, the column `text`.
     label_column : str, optional
-        By default, or in an input without it, the column `label`.
+        By default, the column `label`.
     require_labels : bool
         Refuse an input without labels, and leave rows without one out of `texts` and `labels`, with a note.
+    or_usual : bool
+        In an input without the named columns, take `text` and `label`.
     """
     documents = Documents([])
     labels: list[str | None] = []
-    for batch in stream_documents(sources, text_columns, label_column, require_labels, documents.notes):
+    for batch in stream_documents(
+        sources, text_columns, label_column, require_labels, or_usual=or_usual, notes=documents.notes
+    ):
         documents.texts += batch.texts
         documents.rows += batch.rows
         labels += batch.labels or [None] * len(batch)
@@ -90,6 +96,8 @@ def stream_documents(
     text_columns: Sequence[str] = (),
     label_column: str | None = None,
     require_labels: bool = False,
+    *,
+    or_usual: bool = False,
     notes: list[str] | None = None,
 ) -> Iterator[Documents]:
     """As `read_documents`, in batches and in constant memory. Labels keep their spellings; `notes` grows."""
@@ -97,12 +105,15 @@ def stream_documents(
     names = [source.name for source in locate_all(locations)]
     notes = [] if notes is None else notes
     for location, name in zip(locations, names, strict=True):
-        choice = _Columns(name, text_columns, label_column, notes)
+        choice = None
         total = unlabelled = 0
         for rows in read_rows(location, [*text_columns, "text", label_column or "label"], notes):
+            if choice is None:
+                choice = _Columns(rows, text_columns, label_column, or_usual)
+                require_columns(choice.text_columns, [rows], name, "--text-column")
+                require_columns([choice.label_column] if require_labels else [], [rows], name, "--label-column")
             texts, labels = choice.texts(rows), choice.labels(rows)
             if require_labels:
-                choice.require_label_column(rows)
                 kept = [(text, label) for text, label in zip(texts, labels or (), strict=False) if label is not None]
                 total, unlabelled = total + len(texts), unlabelled + len(texts) - len(kept)
                 texts, labels = [text for text, _ in kept], [label for _, label in kept]
@@ -116,42 +127,32 @@ def stream_documents(
 class _Columns:
     """Which columns of one input hold its texts and labels. The first batch decides; JSON keys may come and go."""
 
-    def __init__(self, name: str, text_columns: Sequence[str], label_column: str | None, notes: list[str]) -> None:
-        self.name, self.notes, self.label_column = name, notes, label_column
-        self.asked = list(text_columns) or ["text"]
-        self.text_columns: list[str] = []
-        self.has_labels = False
+    def __init__(self, first: Rows, text_columns: Sequence[str], label_column: str | None, or_usual: bool) -> None:
+        self.text_columns, self.label_column = list(text_columns) or ["text"], label_column or "label"
+        if or_usual and _has(first, "text") and not any(_has(first, name) for name in text_columns):
+            self.text_columns = ["text"]
+        if or_usual and _has(first, "label") and not _has(first, self.label_column):
+            self.label_column = "label"
 
     def texts(self, rows: Rows) -> list[str]:
-        self.text_columns = self.text_columns or self._choose_text_columns(rows)
-        parts = [list(map(cell_text, _values(rows, name) or [""] * len(rows))) for name in self.text_columns]
+        parts = [cell_texts(_values(rows, name) or [""] * len(rows)) for name in self.text_columns]
         return parts[0] if len(parts) == 1 else ["\n\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
 
     def labels(self, rows: Rows) -> list[str | None] | None:
-        values = (self.label_column and _values(rows, self.label_column)) or _values(rows, "label")
+        values = _values(rows, self.label_column)
         return list(map(_label_text, values)) if values else None
 
-    def require_label_column(self, rows: Rows) -> None:
-        """Unlike a target, a labelled input must have the very column that was asked for."""
-        asked = self.label_column or "label"
-        if not self.has_labels and _values(rows, asked) is None:
-            if _values(rows, "label") is None:
-                raise self._missing(asked, rows, "--label-column")
-            self.notes.append(f"{self.name}: has no column {asked!r}, so its labels are from 'label'.")
-        self.has_labels = True
 
-    def _choose_text_columns(self, rows: Rows) -> list[str]:
-        missing = [name for name in self.asked if _values(rows, name) is None]
-        if not missing:
-            return self.asked
-        if missing == self.asked and _values(rows, "text") is not None:
-            self.notes.append(f"{self.name}: has no column {missing[0]!r}, so its texts are from 'text'.")
-            return ["text"]
-        raise self._missing(missing[0], rows, "--text-column")
+def require_columns(names: Iterable[str], batches: Sequence[Rows], where: str, option: str) -> None:
+    """Refuse a column that none of the batches has, and list those that they have."""
+    for name in names:
+        if not any(_has(rows, name) for rows in batches):
+            found = dict.fromkeys(repr(column[:60])[1:-1] for rows in batches for column in rows.columns)
+            raise TextdaError(f"{where}: {unknown_name('column', name, found)} Name the right one with {option}.")
 
-    def _missing(self, column: str, rows: Rows, option: str) -> TextdaError:
-        found = [repr(name[:60])[1:-1] for name in rows.columns]
-        return TextdaError(f"{self.name}: {unknown_name('column', column, found)} Name the right one with {option}.")
+
+def _has(rows: Rows, name: str) -> bool:
+    return name_key(name) in map(name_key, rows.columns)
 
 
 def _values(rows: Rows, name: str) -> list | None:

@@ -25,7 +25,7 @@ def check_output(path: Location, inputs: Iterable[Location] = ()) -> None:
     for source in map(locate, inputs):
         if source.path.exists() and output.exists() and output.samefile(source.path):
             raise TextdaError(f"The output {path} is also an input, and would be overwritten. Choose another name.")
-        if source.path.resolve() in output.parents:
+        if source.path.is_dir() and source.path.resolve() in output.parents:
             raise TextdaError(f"The output {path} lies in the input {source.name}. Choose another folder.")
     folder = next(parent for parent in output.parents if parent.exists())
     if not folder.is_dir():

@@ -1,15 +1,13 @@
 """CSV, TSV and JSON Lines, in UTF-8."""
 
-import csv
 import gzip
-import io
 import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from textda.data.cells import cell_text, escape_formula, plain
+from textda.data.cells import cell_text, cell_texts, escape_formulas, plain
 from textda.data.formats.table import Table, column
 
 
@@ -22,14 +20,22 @@ def write_delimited(path: Path | None, table: Table, delimiter: str, gzipped: bo
 
 
 def _lines(columns: list[list], delimiter: str) -> str:
-    cells = [map(escape_formula, map(cell_text, values)) for values in columns]
-    lines = io.StringIO(newline="")
-    csv.writer(lines, delimiter=delimiter).writerows(zip(*cells, strict=True))
-    return lines.getvalue()
+    """As `csv.writer` would write them, which takes three times as long."""
+    cells = [_quoted(escape_formulas(cell_texts(values)), delimiter) for values in columns]
+    return "\r\n".join(map(delimiter.join, zip(*cells, strict=True))) + "\r\n"
+
+
+def _quoted(texts: list[str], delimiter: str) -> list[str]:
+    return [
+        '"' + text.replace('"', '""') + '"'
+        if delimiter in text or '"' in text or "\n" in text or "\r" in text
+        else text
+        for text in texts
+    ]
 
 
 def write_json_lines(path: Path, table: Table, gzipped: bool = False) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
+    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=cell_text).encode
     with _output(path, gzipped) as write:
         for rows in table:
             by_row = zip(*rows.columns.values(), strict=True)

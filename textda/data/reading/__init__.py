@@ -72,7 +72,7 @@ def locate(source: Location) -> Source:
 
 
 def locate_all(sources: Sequence[Location]) -> list[Source]:
-    if list(map(os.fspath, sources)).count("-") > 1:
+    if [os.fspath(source) for source in sources].count("-") > 1:
         raise TextdaError("Standard input (-) can be only one of the inputs.")
     return [locate(source) for source in sources]
 

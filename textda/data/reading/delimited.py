@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -45,10 +45,13 @@ def find_layout(source: Source, encoding: str) -> Layout:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     with open_text(source, encoding, newline="") as file:
         lines = list(islice(file, HEAD_ROWS))
-    declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.IGNORECASE) if lines else None
+    declared = re.fullmatch(r'"?sep=([^"\s]|\t)"?[,;\t]*\s*', lines[0], re.IGNORECASE) if lines else None
     layouts = []
     for delimiter in declared[1] if declared else _DELIMITERS:
-        head = list(_reader(lines[bool(declared) :], delimiter))
+        try:
+            head = list(csv.reader(lines[bool(declared) :], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            raise TextdaError(f"{source.name} has a text of over {_LONGEST_CELL:,} characters. Split it.") from None
         named = named_header(head, source.wanted)
         position = likely_header(head) if named is None else named
         layouts.append(Layout(delimiter, head, position, named is not None, bool(declared)))
@@ -65,17 +68,16 @@ def read_delimited(source: Source, encoding: str, layout: Layout) -> Iterator[Ro
     with open_text(source, encoding, newline="") as file:
         if layout.declared:
             next(file)
-        *above, header = list(islice(_reader(file, layout.delimiter), layout.header_row + 1)) or [[]]
+        *above, header = list(islice(csv.reader(file, delimiter=layout.delimiter), layout.header_row + 1)) or [[]]
         note_title(source, above)
-        reader = _reader(file, delimiter, strict=True, quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL)
+        spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])  # typed as `a, b`
+        if spaced:
+            header = layout.header
+        quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+        reader = csv.reader(file, delimiter=delimiter, strict=True, quoting=quoting, skipinitialspace=spaced)
         lines_above = layout.declared + sum(1 + "".join(row).count("\n") for row in [*above, header])
         for rows in grid_rows(source, header, _checked(source, reader, len(header), lines_above), blank=""):
             yield _unescaped(rows) if header[-2:] == ["predicted_label", "confidence"] else rows
-
-
-def _reader(lines: Iterable[str], delimiter: str, **options: Any) -> Any:
-    """A CSV reader. Where the header is typed as `a, b`, the cells' leading spaces are not meant."""
-    return csv.reader(lines, delimiter=delimiter, **options)
 
 
 def _checked(source: Source, reader: Any, width: int, lines_above: int) -> Iterator[list[str]]:
@@ -105,7 +107,7 @@ def _checked(source: Source, reader: Any, width: int, lines_above: int) -> Itera
 def _quotes_are_text(source: Source, encoding: str) -> bool:
     """Spreadsheets quote TSV cells as in CSV, but many programs never quote. True for the second kind."""
     with open_text(source, encoding, newline="") as file:
-        reader = _reader(file, "\t", strict=True)
+        reader = csv.reader(file, delimiter="\t", strict=True)
         try:
             if sum(1 for _ in reader) == reader.line_num:
                 return False

@@ -3,12 +3,13 @@
 import datetime
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils.escape import unescape
 
 from textda.data.reading.grid import HEAD_ROWS, filled, grid_rows, likely_header, named_header, note_title
@@ -17,25 +18,34 @@ from textda.errors import TextdaError, unknown_name
 
 
 def read_workbook(source: Source) -> Iterator[Rows]:
-    with source.path.open("rb") as file, _explained(source):
+    with _explained(source), _opened(source, data_only=True) as book:
+        sheet = _choose_sheet(source, book.worksheets)
+        head = _head(sheet)
+        if not head:
+            return
+        named = named_header(head, source.wanted)
+        position = likely_header(head) if named is None else named
+        note_title(source, head[:position])
+        body = islice(_cells(sheet, _formula_rows(source, sheet.title)), position + 1, None)
+        yield from grid_rows(source, head[position], body, blank=None)
+
+
+@contextmanager
+def _opened(source: Source, data_only: bool) -> Iterator[Any]:
+    with source.path.open("rb") as file:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=data_only)
         with closing(book):
-            sheet = _choose_sheet(source, book.worksheets)
-            head = _head(sheet)
-            if not head:
-                return
-            named = named_header(head, source.wanted)
-            position = likely_header(head) if named is None else named
-            note_title(source, head[:position])
-            yield from grid_rows(source, head[position], islice(_cells(sheet), position + 1, None), blank=None)
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
+            yield book
 
 
 @contextmanager
 def _explained(source: Source) -> Iterator[None]:
     try:
         yield
-    except (TextdaError, MemoryError):
+    except (TextdaError, MemoryError, PermissionError):
         raise
     except Exception as error:  # openpyxl passes on whatever the zip and XML layers raise
         raise TextdaError(
@@ -69,10 +79,20 @@ def _head(sheet: Any) -> list[list]:
     return list(islice(_cells(sheet), HEAD_ROWS))
 
 
-def _cells(sheet: Any) -> Iterator[list]:
-    sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
-    for cells in sheet.iter_rows():
+def _formula_rows(source: Source, title: str) -> Iterator[tuple[int, tuple]]:
+    with _opened(source, data_only=False) as book:
+        yield from enumerate(book[title].iter_rows(values_only=True))
+
+
+def _cells(sheet: Any, formula_rows: Iterable[tuple[int, tuple]] = ()) -> Iterator[list]:
+    """Each row's values. A formula with no saved value, as scripts make of a text that starts with =, is its text."""
+    for number, cells in enumerate(sheet.iter_rows()):
         row = [_value(cell) for cell in cells]
+        if any(value is None and cell is not EMPTY_CELL for value, cell in zip(row, cells, strict=True)):
+            typed = next((values for place, values in formula_rows if place == number), ())
+            row = [
+                text if value is None and isinstance(text, str) else value for value, text in zip_longest(row, typed)
+            ]
         while row and row[-1] is None:
             row.pop()
         yield row

@@ -85,7 +85,7 @@ def _data_rows(source: Source, header: Sequence, body: Iterable[Sequence]) -> It
         except TypeError:
             content = "".join(map(cell_text, row))
         # In a single column, a cell that is present but empty is an empty text.
-        if not content.strip() and not (one_column and row and row[0] is not None):
+        if (not content.strip() and not (one_column and row and row[0] is not None)) or content == "```":
             waiting += 1
         elif row == header and not one_column:
             repeated += 1

@@ -35,11 +35,13 @@ def _records(source: Source, lines: Iterable[str]) -> Iterator[tuple[int, tuple[
     for number, line in enumerate(lines, 1):
         if line.isspace():
             continue
+        if number == 1 and line.startswith("["):
+            raise TextdaError(f"{source.name} is one JSON array. Save it as JSON Lines, with one object on each line.")
         try:
             record = whole = decode(line.lstrip("\ufeff"))
             if not isinstance(record, dict):
                 raise ValueError("it holds another kind of value")
-            if _SURROGATE.search(line):
+            if "\\" in line and _SURROGATE.search(line):
                 whole = json.loads(json.dumps(record, ensure_ascii=False).encode("utf-8", "replace"))
         except (ValueError, RecursionError) as error:
             raise TextdaError(

@@ -1,0 +1,34 @@
+"""The commands of docs/guide.md, run as they stand."""
+
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from textda.data.reading import read_rows
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the guide is written for a POSIX shell")
+def test_guide_leads_to_labels_and_a_comparison(tmp_path):
+    shutil.copytree(ROOT / "corpora" / "sample", tmp_path / "corpora" / "sample")
+    script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "guide.md").read_text("utf-8"), re.DOTALL))
+    environment = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+    def columns(name):
+        return next(read_rows(tmp_path / name)).columns
+
+    labelled = columns("labelled.xlsx")
+    assert list(labelled) == ["text", "label", "predicted_label", "confidence"]
+    assert labelled["text"] == columns("labelled.csv")["text"] == columns("blogs.csv")["text"]
+    assert labelled["predicted_label"][:20] == columns("few.csv")["label"]
+    assert columns("more-labelled.csv")["predicted_label"] == ["sport"]
+    assert {"svm", "auto"} <= set(columns("comparison/results.csv")["method"])
+    assert "auto" in (tmp_path / "comparison" / "table.md").read_text("utf-8").lower()

@@ -1,0 +1,168 @@
+"""Text files as people save them."""
+
+import csv
+import gzip
+import io
+import json
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textda.data.documents import read_documents, stream_documents
+from textda.data.reading import read_rows, rows
+from textda.errors import TextdaError
+
+TEXTS = ["Café, “très” bon", 'He said "goal"; twice', "two\nlines", "", "it’s £5"]
+LABELS = ["NA", "None", "007", "-1", "NA"]
+
+
+def table(delimiter=",", header=("text", "label"), **options):
+    text = io.StringIO(newline="")
+    csv.writer(text, delimiter=delimiter, **options).writerows([header, *zip(TEXTS, LABELS, strict=True)])
+    return text.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="a.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_documents(tmp_path / name, **options)
+
+    return read
+
+
+JSON_LINES = "".join(json.dumps({"text": t, "label": c}) + "\n" for t, c in zip(TEXTS, LABELS, strict=True))
+SAVED = {
+    "plain.csv": table(lineterminator="\n"),
+    "bom.csv": table().encode("utf-8-sig"),
+    "windows.csv": table(";").encode("cp1252"),
+    "unicode.txt": table("\t").encode("utf-16"),
+    "big-endian.csv": ("\ufeff" + table()).encode("utf-16-be"),
+    "quoted.tsv": table("\t", quoting=csv.QUOTE_ALL),
+    "UPPER.CSV": table(header=(" TEXT", "Label ")),
+    "packed.csv.GZ": gzip.compress(table().encode()),
+    "declared.csv": "sep=:\r\n" + table(":"),
+    "title.csv": "Survey, March\n\n" + table(),
+    "padded-title.csv": "Survey;\n;\n" + table(";") + ";\n;\n",
+    "empty-rows.csv": table().replace("\r\n", "\r\n\r\n,\r\n"),
+    "trailing-delimiters.csv": table(lineterminator=",,\r\n"),
+    "header-again.csv": table() + "text,label\n",
+    "fenced.csv": "```csv\n" + table() + "```\n",
+    "a.jsonl": JSON_LINES,
+    "a.jsonl.gz": gzip.compress(("\ufeff" + JSON_LINES + "\n").encode()),
+    "no-extension": JSON_LINES,
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_every_way_of_saving_reads_the_same(read, name):
+    documents = read(SAVED[name], name)
+    assert (documents.texts, documents.labels) == (TEXTS, LABELS)
+    assert len(documents.rows[0].columns) == 2
+
+
+@given(st.lists(st.text(), min_size=1, max_size=8), st.sampled_from(",;\t"), st.sampled_from(["utf-8", "utf-16"]))
+def test_any_text_survives(tmp_path_factory, texts, delimiter, encoding):
+    path = tmp_path_factory.mktemp("any") / "a.csv"
+    with path.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
+    assert read_documents(path).texts == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.csv", 'text\none, two\n"three, four"\nfive; six\n', ["one, two", "three, four", "five; six"]),
+        ("a.csv", 'text\none\n\n""\ntwo\n', ["one", "", "two"]),
+        ("a.csv", "text,label\na\0b,x\n", ["a\0b"]),
+        ("a.csv", 'label, text\nx, "one, two"\n', ["one, two"]),
+        ("a.csv", "text,label\rone,x\rtwo,y\r", ["one", "two"]),
+        ("a.csv", 'text,label\na 5" nail,x\ntwo\n', ['a 5" nail', "two"]),
+        ("a.tsv", 'text\tlabel\n"Hi," she said\tx\n"open\ty\n', ['"Hi," she said', '"open']),
+        ("a.tsv", 'text\tlabel\n"open\tx\nshut"\ty\n', ['"open', 'shut"']),
+        ("a.txt", "one, two\r\n\r\nthree\u2028four\n\n\n", ["one, two", "", "three\u2028four"]),
+        ("a.txt", "call me\ntext\nor write\n", ["call me", "text", "or write"]),
+        ("a.txt", "text, call or write\nsoon\nplease\n", ["text, call or write", "soon", "please"]),
+        ("a.txt", "😀😀 ### \x1b[0m ½", ["😀😀 ### \x1b[0m ½"]),
+        ("a.jsonl", '{"text": "a"}\n{"id": 1}\n{"Text": "b"}\n{"text": "c\\ud83d"}\n', ["a", "", "b", "c?"]),
+    ],
+)
+def test_awkward_texts(read, name, content, texts):
+    assert read(content, name).texts == texts
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_first_accent_far_into_the_file(read, encoding):
+    assert read(("text\n" + "plain words\n" * 30_000 + "café’s\n").encode(encoding)).texts[-1] == "café’s"
+
+
+def test_document_of_several_megabytes(read):
+    long = "日本語 line\n" * 400_000
+    assert read(f'id,text\n1,"{long}"\n2,short\n').texts == [long, "short"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "is empty"),
+        ("a.csv", "\n\n", "is empty"),
+        ("a.csv", "text,label\n", "is empty"),
+        ("a.csv", 'text,label\none,x\n"two,y\nthree,x\n', "line 3: a quotation mark"),
+        ("a.csv", 'Title\ntext,label\n"two,y\n"three",x\n', "line 3: a quotation mark"),
+        ("a.csv", 'text,label\n"a\nb",x\none, two,y\n', "line 4: 3 cells under a header of 2"),
+        ("a.csv", "body;topic\none;x\n", "body, topic.*--text-column"),
+        ("a.csv", "body,kind\none,image\ntwo,text\nthree,image\n", "body, kind"),
+        ("a.csv", "Text,TEXT\none,two\n", "Several columns"),
+        ("a.csv", ("text\né\n" + "a\n" * 70_000).encode() + b"caf\xe9\n", "mixes encodings"),
+        ("a.csv", b"\x81\x8d\x8f\x90\x9d", "not text"),
+        ("a.csv.gz", gzip.compress(table().encode())[:-12], "cut short"),
+        ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2: not a JSON object"),
+        ("a.json", '[{"text": "a"}]', "one JSON array"),
+        ("a.xls", "x", "Save it as"),
+        ("a.xlsx", "text,label\n", "not an Excel workbook"),
+        ("a.parquet", "text,label\n", "not a Parquet file"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_errors_name_the_cause(read, name, content, message):
+    with pytest.raises(TextdaError, match=message):
+        read(content, name)
+
+
+def test_duplicate_and_blank_headers_lose_nothing(read):
+    columns = read(",text,note,note,note_2\n0,one,a,b,c\n").rows[0].columns
+    assert columns == {"column_1": ["0"], "text": ["one"], "note": ["a"], "note_3": ["b"], "note_2": ["c"]}
+
+
+def test_labels_get_one_spelling_and_missing_ones_are_counted(read):
+    documents = read("text,label\na,Sport\nb, sport \nc,sport\nd,\ne,7\nf,007\n", require_labels=True)
+    assert (documents.texts, documents.labels) == (list("abcef"), ["sport", "sport", "sport", "7", "007"])
+    assert "1 row with no label" in documents.notes[0]
+    assert "'Sport' as 'sport'" in documents.notes[1]
+
+
+def test_chosen_columns(read):
+    documents = read("Title,Body,Topic\nA,b,x\n,c,y\n", text_columns=["title", "body"], label_column="topic")
+    assert (documents.texts, documents.labels) == (["A\n\nb", "c"], ["x", "y"])
+    with pytest.raises(TextdaError, match="Did you mean 'Topic'"):
+        read("text,Topic\na,x\n", label_column="topik", require_labels=True)
+
+
+@pytest.mark.parametrize(("content", "texts"), [(table(), TEXTS), (JSON_LINES, TEXTS), ("a, b\nc\n", ["a, b", "c"])])
+def test_standard_input(monkeypatch, content, texts):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
+    assert read_documents("-").texts == texts
+
+
+def test_batches_are_bounded_and_keys_may_come_late(tmp_path, monkeypatch):
+    monkeypatch.setattr(rows, "BATCH_ROWS", 2)
+    (tmp_path / "a.jsonl").write_text('{"text": "a"}\n' * 4 + '{"label": 1.0}\n')
+    assert [len(batch) for batch in stream_documents(tmp_path / "a.jsonl")] == [2, 2, 1]
+    assert read_documents(tmp_path / "a.jsonl").labels == [None] * 4 + ["1"]
+
+
+def test_numeric_table_under_a_title(tmp_path):
+    (tmp_path / "a.csv").write_text("Readings\nx;y;z\n1,5;2;3\n4;5,5;6\n")
+    assert next(read_rows(tmp_path / "a.csv")).columns == {"x": ["1,5", "4"], "y": ["2", "5,5"], "z": ["3", "6"]}
