@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import minimize
 
-SMOOTHING = 1e-2  # |a| is replaced by sqrt(a^2 + SMOOTHING)
+SMOOTHING = 2.5e-3  # |a| is replaced by sqrt(a^2 + SMOOTHING)
 
 
 def descend(objective: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, steps: int) -> np.ndarray:
@@ -25,8 +25,8 @@ def rica_objective(flat: np.ndarray, X: np.ndarray, moments: np.ndarray, sparsit
     return float(value), gradient.ravel()
 
 
-def fit_rica(X: np.ndarray, n_units: int, sparsity: float, steps: int, rng: np.random.RandomState) -> np.ndarray:
-    """The filters W, of shape (n_units, n_features), for centred rows `X`."""
-    left, _, right = np.linalg.svd(rng.standard_normal((n_units, X.shape[1])), full_matrices=False)
-    start, moments = left @ right, X.T @ X / len(X)  # a random rotation reconstructs as well as any start can
+def fit_rica(X: np.ndarray, sparsity: float, steps: int, rng: np.random.RandomState) -> np.ndarray:
+    """The square matrix of filters W, one a row, for centred rows `X`."""
+    start = np.linalg.qr(rng.standard_normal((X.shape[1],) * 2))[0]  # a rotation reconstructs exactly
+    moments = X.T @ X / len(X)
     return descend(lambda flat: rica_objective(flat, X, moments, sparsity), start.ravel(), steps).reshape(start.shape)
