@@ -3,6 +3,7 @@
 # ruff: noqa: F811 - fixtures are imported
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -103,6 +104,8 @@ def test_cells_equal_a_fit_by_hand(folder):
         sample = results.plan.tasks[0].sample(int(row["repeat"]))
         model = RidgeClassifier().fit(sample.source.inputs, sample.source.labels)
         assert float(row["accuracy"]) == model.score(sample.target.inputs, sample.target.labels)
+    task, ridge = results.plan.tasks[0], results.plan.methods[0]
+    assert list(results.refit(task, ridge, repeat=4).predictions) == list(model.predict(sample.target.inputs))
 
 
 def test_regression_reports_euclidean_errors(folder):
@@ -190,6 +193,18 @@ def test_the_cache_resumes_and_is_never_stale(folder, monkeypatch):
     for path in folder.glob("cache/cells/*/*"):
         path.write_text('{"accuracy": 0.')
     assert reused() == 0
+
+
+def test_an_imported_estimator_that_is_edited_is_not_cached_as_the_new_code(folder, monkeypatch):
+    package = folder / "lib" / "edited_package"
+    package.mkdir(parents=True)
+    write(package / "__init__.py", ESTIMATORS.format("pass"))
+    os.utime(package / "__init__.py", (0, 0))
+    monkeypatch.syspath_prepend(package.parent)
+    task, options = blob_corpus(folder) + ":d0_to_d1", {"methods": ["edited_package:Mine"], "repeats": 1}
+    assert [evaluate(task, **options).reused for _ in range(2)] == [0, 2]
+    write(package / "__init__.py", ESTIMATORS.format("self.alpha = 9"))
+    assert [evaluate(task, **options).reused for _ in range(2)] == [1, 1]  # the ceiling alone
 
 
 def test_a_failure_keeps_the_other_cells_and_is_tried_again(folder):

@@ -56,7 +56,7 @@ def test_means_spreads_differences_and_the_best(folder):
     assert header == ["task", "source rows", "target rows", "features", "svm", "paper", "new", "ceiling"]
     assert first == ["d0_to_d1", "50", "50", "15", "0.600 (0.100)", "0.990", "0.700 (0.100)*", "0.900 (0.000)"]
     assert mean[4:] == ["0.600", "", "0.700*", "0.900"]
-    assert texts(summary_table(results).rows[2]) == ["new", "0.700*", "+0.100", "[+0.100, +0.100]", "2", "0"]
+    assert texts(summary_table(results).rows[2]) == ["new", "0.700*", "+0.100", "[+0.100, +0.100]", "2-0"]
     assert "A paper." in markdown(results)
 
 
@@ -67,7 +67,7 @@ def test_the_lowest_error_is_best(folder):
     corpus = replace(corpus, definition=corpus.definition.model_copy(update={"data": layout}))
     plan = replace(results.plan, tasks=[replace(task, corpus=corpus) for task in results.plan.tasks])
     _, baseline, new, _ = map(texts, summary_table(replace(results, plan=plan)).rows)
-    assert (baseline[1], new[-2:]) == ("0.501*", ["0", "2"])
+    assert (baseline[1], new[-1]) == ("0.501*", "0-2")
 
 
 @pytest.mark.parametrize(("domains", "methods"), [(2, 5), (2, 15), (4, 15), (13, 15)])

@@ -66,9 +66,8 @@ def evaluate(
     for plan, folder in zip(plans, folders, strict=True):
         with progress.showing():
             results = run_plan(plan)
+            write_report(results, folder)  # before printing, which a closed pipe would cut short
         show(terminal_text(results, shutil.get_terminal_size().columns) + "\n")
-        with progress.showing():
-            write_report(results, folder)
         reused = f" {results.reused} of {len(results.cells)} runs came from the cache." if results.reused else ""
         say(f"Wrote the report to {folder}.{reused}")
         failures += results.failures

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from pathlib import Path
 
 import joblib
@@ -23,7 +23,7 @@ def sample_digest(sample: Sample) -> str:
 
 def cell_path(sample_digest: str, method: Method, encoder_digest: str | None) -> Path:
     """Where a cell is kept. Its name changes with the data, the settings, the code or any library."""
-    user = method.user and astuple(method.user)
+    user = method.user and method.user.fingerprint
     identity = (
         sample_digest,
         method.name,

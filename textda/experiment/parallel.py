@@ -39,8 +39,8 @@ def run_jobs(jobs: Iterator[Job], count: int, n_jobs: int | None, scheduler: str
             yield from _in_parallel(jobs, n_jobs)
     except BrokenExecutor as error:
         raise TextdaError(
-            "A worker process died, probably for lack of memory. Run again with a smaller --jobs: "
-            "finished cells come from the cache."
+            "A worker process died: memory ran out, or a method crashed it. Run again with a smaller --jobs or "
+            "without that method. Finished cells come from the cache."
         ) from error
 
 

@@ -3,7 +3,9 @@
 import hashlib
 import importlib
 import sys
+import time
 import types
+import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +13,20 @@ from typing import Any
 
 from textda.errors import TextdaError, unknown_name
 
+_STARTED = time.time()
+
 
 def source_digest(files: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for file in sorted(filter(Path.is_file, files)):
         digest.update(hashlib.sha256(file.name.encode("utf-8", "replace") + file.read_bytes()).digest())
     return digest.hexdigest()
+
+
+def _imported_digest(files: list[Path]) -> str:
+    """A file edited while Python runs may not be the code that was imported, so it matches no cached cell."""
+    edited = any(_STARTED < file.stat().st_mtime <= time.time() for file in files if file.is_file())
+    return uuid.uuid4().hex if edited else source_digest(files)
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,7 @@ class UserEstimator:
     code : bytes or None
         The content of a .py file, so that a worker on another machine needs no copy. None for an importable module.
     digest : str
-        Changes with the estimator's source and with the Python files around it.
+        Changes with the Python files that it may import: those of its package, or those beside it.
     """
 
     module: str
@@ -36,12 +46,17 @@ class UserEstimator:
     code: bytes | None
     digest: str
 
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(repr(self).encode()).hexdigest()
+
     @classmethod
     def find(cls, name: str, folder: Path) -> "UserEstimator":
         module, _, attribute = name.rpartition(":")
         file = folder / (module if module.endswith(".py") else f"{module}.py")
         if file.is_file():
-            return cls(file.stem, attribute, file.read_bytes(), source_digest(file.parent.glob("*.py")))
+            neighbours = [other for other in file.parent.glob("*.py") if other != file]
+            return cls(file.stem, attribute, file.read_bytes(), _imported_digest(neighbours))
         if module.endswith(".py"):
             raise TextdaError(f"There is no file {file}, which the method {name!r} names. Check the path.")
         cls(module, attribute, None, "")._factory()
@@ -49,7 +64,7 @@ class UserEstimator:
         files = [file for root in getattr(top, "__path__", ()) for file in Path(root).rglob("*.py")]
         if not files and (own_file := getattr(top, "__file__", None)):
             files = list(Path(own_file).parent.glob("*.py"))
-        return cls(module, attribute, None, source_digest(files))
+        return cls(module, attribute, None, _imported_digest(files))
 
     def build(self, settings: dict[str, Any], random_state: int) -> Any:
         """A fresh estimator. A `random_state` that it leaves open is seeded, so that runs repeat."""

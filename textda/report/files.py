@@ -55,7 +55,7 @@ def run_json(results: Results) -> str:
         "baseline": plan.baseline,
         "methods": [
             {"label": method.label, "name": method.name, "settings": method.settings}
-            | ({"source_sha256": method.user.digest} if method.user else {})
+            | ({"source_sha256": method.user.fingerprint} if method.user else {})
             for method in plan.methods
         ],
         "versions": {"textda": textda.__version__, "textda_source_sha256": CODE_DIGEST}

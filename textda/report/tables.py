@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
+from textda.data.reading.rows import counted
 from textda.experiment.ceiling import FOLDS
 from textda.experiment.method import CEILING
 from textda.experiment.pipeline import Published
@@ -55,19 +56,21 @@ def score_table(results: Results) -> Table:
 def summary_table(results: Results) -> Table:
     """A row for each method: its overall mean, and its paired difference from the baseline."""
     plan = results.plan
-    header = ["method", "mean", "difference", f"{CONFIDENCE:.0%} interval", "better", "worse"]
+    header = ["method", "mean", "difference", f"{CONFIDENCE:.0%} interval", "won-lost"]
     rows = [list(map(Entry, header))]
     for column, mean in zip(_columns(results), _score_entries(results, None), strict=True):
-        comparison = [""] * 4
+        comparison = [""] * 3
         if isinstance(column, str) and (difference := results.difference(column)):
             counts = [difference.higher, difference.lower][:: -1 if plan.is_regression else 1]
-            comparison = [_signed(difference.mean), _interval(difference), *map(str, counts)]
+            comparison = [_signed(difference.mean), _interval(difference), "-".join(map(str, counts))]
         if mean.text:
             rows.append([Entry(column if isinstance(column, str) else column.label), mean, *map(Entry, comparison)])
     count, unit = (len(plan.tasks), "task") if len(plan.tasks) > 1 else (plan.tasks[0].protocol.repeats, "repeat")
-    title = f"{score_name(results)} over {count} {unit}{'s' * (count > 1)}"
+    title = f"{score_name(results)} over {counted(count, unit)}"
     if plan.baseline is None:
         return Table(title, [row[:2] for row in rows])
+    if count == 1:
+        rows = [[*row[:3], *row[4:]] for row in rows]  # one pair has no interval
     return Table(f"{title}, and the paired difference from {plan.baseline}", rows)
 
 
@@ -89,11 +92,11 @@ def explanation(results: Results) -> list[str]:
     """How to read the tables, and whose data and figures they show."""
     plan, lines = results.plan, []
     for protocol in dict.fromkeys(task.protocol for task in plan.tasks):
-        limit = f", at most {protocol.size:,} rows" if protocol.size else ""
-        lines.append(
-            f"Each of {protocol.repeats} repeat{'s' * (protocol.repeats > 1)} uses {protocol.fraction:.0%} of the "
-            f"source and of the target{limit}. Target labels only score."
-        )
+        limit = f", at most {protocol.size:,} rows" if protocol.size and protocol.fraction < 1 else ""
+        runs = f"Each of {protocol.repeats} repeats" if protocol.repeats > 1 else "A single run"
+        share = f"{protocol.fraction * 100:g}% of" if protocol.fraction < 1 else "all of"
+        amount = f"{protocol.size:,} rows, or all if fewer, of" if protocol.size and protocol.fraction == 1 else share
+        lines.append(f"{runs} uses {amount} each side{limit}. Target labels only score.")
     if plan.baseline and any(task.protocol.repeats > 1 for task in plan.tasks):
         lines.append(
             "Repeats vary the rows drawn and the methods' seeds, not the domains or the deal of subcategories. "
@@ -103,7 +106,7 @@ def explanation(results: Results) -> list[str]:
         lines.append("An interval over tasks treats them as independent, though they may share data.")
     if plan.pipeline.ceiling:
         learner = "SVR" if plan.is_regression else "SVM"
-        lines.append(f"The ceiling is an {learner} cross-validated in {FOLDS} folds on the target's own labels.")
+        lines.append(f"The ceiling is an {learner} cross-validated in {FOLDS} folds on the target's own labels alone.")
     if plan.encoder:
         lines.append("Every method, the baseline too, has the encoder's features.")
     for source in dict.fromkeys(figures.source for figures in plan.pipeline.published):
