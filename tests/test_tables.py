@@ -101,4 +101,4 @@ def test_latex_compiles_and_fits_the_page(folder):
     write_report(made_up(folder, ["svm", *NAMES[:-1], *LATIN_1], domains=8), folder)
     done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "table.tex"], capture_output=True, errors="replace")
     assert done.returncode == 0, done.stdout[-2000:]
-    assert "Overfull \\hbox" not in done.stdout
+    assert "Overfull" not in done.stdout

@@ -10,6 +10,7 @@ from textda.report.tables_layout import GAP, column_widths, fitted, one_line, wr
 
 MARKDOWN_WIDTH = 170
 LATEX_WIDTH = 160  # characters across a landscape A4 page in \footnotesize
+LATEX_ROWS = 38  # on one page
 MOST_ROWS_IN_TERMINAL = 50
 
 
@@ -35,12 +36,12 @@ def markdown(results: Results) -> str:
 
 
 def latex(results: Results) -> str:
-    """A whole document, for pdfLaTeX. Its tables need booktabs and longtable."""
+    """A whole document, for pdfLaTeX. Its tables need booktabs."""
     parts = [
         r"\documentclass{article}",
         r"\usepackage[T1]{fontenc}",
         r"\usepackage[a4paper,landscape,margin=15mm]{geometry}",
-        r"\usepackage{booktabs,longtable}",
+        r"\usepackage{booktabs}",
         r"\begin{document}",
         r"\raggedright\footnotesize",
         rf"\section*{{{escape_latex(_heading(results))}}}",
@@ -117,5 +118,7 @@ def _latex_block(table: Table) -> str:
         return rf"\textbf{{{escape_latex(entry.text)}}}" if entry.best else escape_latex(entry.text)
 
     header, *body = (" & ".join(map(cell, row)) + r" \\" for row in table.rows)
-    start = rf"\begin{{longtable}}[l]{{l{'r' * (len(table.rows[0]) - 1)}}}"
-    return "\n".join([start, r"\toprule", header, r"\midrule", r"\endhead", *body, r"\bottomrule", r"\end{longtable}"])
+    start = [rf"\begin{{tabular}}{{l{'r' * (len(table.rows[0]) - 1)}}}", r"\toprule", header, r"\midrule"]
+    end = [r"\bottomrule", r"\end{tabular}\par\medskip"]
+    pages = (body[first : first + LATEX_ROWS] for first in range(0, len(body), LATEX_ROWS))
+    return "\n".join(line for page in pages for line in start + page + end)
