@@ -85,7 +85,7 @@ def adapt(
     model = textda.AdaptiveTextClassifier(method=method, encoder=encoder, class_mix=shares, random_state=seed)
     with progress.showing(), table_writer(out) as write:
         with progress.step("Adapting"):
-            probabilities = model.fit_predict_proba(source.texts, source.labels, texts, given)
+            probabilities = model.fit_predict_proba(source.texts, source.labels or (), texts, given)
         predictions = prediction_columns(model.classes_, probabilities[: len(documents)])
         for row, label in enumerate((given or [])[: len(documents)]):
             if label is not None:

@@ -1,5 +1,6 @@
 """The `textda` command: its subcommands, and how their failures reach the user."""
 
+import gc
 import io
 import os
 import signal
@@ -68,6 +69,7 @@ def run_command(function: Callable[..., None]) -> None:
 def _run(program: typer.Typer) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(100_000)  # at the default of 700, the collector keeps rescanning each batch of rows
     # Leave by an exception, so that partial files are removed.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
