@@ -1,28 +1,11 @@
-"""Token hashes -> counts of terms, through an open-addressing table."""
+"""Hashes of terms -> their counts, through an open-addressing table."""
 
 import numpy as np
 from scipy import sparse
 
 from textda.compiled import kernel
-from textda.features.tokens import PUNCTUATION, UNSPACED, Tokens
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-
-
-def term_hashes(tokens: Tokens, all_pairs: bool) -> np.ndarray:
-    """(tokens, 2): each token's hash, and that of the pair which it ends, or 0.
-
-    Characters of unspaced scripts always pair up, since their words are mostly longer than one character.
-    A hash is odd for a word, and even for punctuation or a pair.
-    """
-    terms = np.zeros((len(tokens.hashes), 2), dtype=np.uint64)
-    terms[:, 0] = tokens.hashes << np.uint64(1) | (tokens.kinds != PUNCTUATION)
-    left = tokens.hashes[:-1] * GOLDEN
-    terms[1:, 1] = (left ^ (left >> np.uint64(29)) ^ tokens.hashes[1:]) << np.uint64(1)
-    if not all_pairs:
-        terms[1:, 1][(tokens.kinds[1:] != UNSPACED) | (tokens.kinds[:-1] != UNSPACED)] = 0
-    terms[tokens.ends[tokens.ends < len(terms)], 1] = 0
-    return terms
 
 
 class TermTable:
@@ -42,10 +25,15 @@ class TermTable:
 
     def count(self, terms: np.ndarray, ends: np.ndarray) -> sparse.csr_matrix:
         """One row of counts per text. Columns stand in order of first occurrence."""
-        if self.growing and 4 * (self.size + terms.size) > 3 * len(self._slots):
-            self._rebuild(self.hashes, self.size + terms.size)
-        columns, self.size = _look_up(terms.ravel(), self._slots, self.size, self.growing)
-        return sparse.csr_matrix(_tally(columns, 2 * ends, self.size), shape=(len(ends), self.size))
+        columns = self.columns(terms.ravel())
+        return sparse.csr_matrix(_tally(columns, terms.shape[1] * ends, self.size), shape=(len(ends), self.size))
+
+    def columns(self, terms: np.ndarray) -> np.ndarray:
+        """The column of each term, or -1."""
+        if self.growing and 4 * (self.size + len(terms)) > 3 * len(self._slots):
+            self._rebuild(self.hashes, self.size + len(terms))
+        columns, self.size = _look_up(terms, self._slots, self.size, self.growing)
+        return columns
 
     def _rebuild(self, hashes: np.ndarray, room: int) -> None:
         self._slots = np.zeros((1 << (2 * room + 1).bit_length(), 2), dtype=np.uint64)

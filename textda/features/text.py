@@ -17,15 +17,14 @@ ENCODER_SHARE = 0.5  # of a row's squared length
 class TextFeatures(BaseEstimator):
     """Sparse rows of unit length, or of zeros for a text that says nothing known. See `Tfidf` for its parameters."""
 
-    def __init__(self, stem: bool = False, pairs: bool = False, encoder: str | None = None) -> None:
+    def __init__(self, stem: bool = False, encoder: str | None = None) -> None:
         self.stem = stem
-        self.pairs = pairs
         self.encoder = encoder
 
     def fit_transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
         if self.encoder is not None:
             self.fingerprint_ = load_encoder(str(self.encoder)).fingerprint
-        self.tfidf_ = Tfidf(self.stem, self.pairs)
+        self.tfidf_ = Tfidf(self.stem)
         X = self.tfidf_.fit_transform(texts)
         if self.encoder is not None:
             vectors = self._encode(texts)

@@ -10,10 +10,12 @@ from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 from textda import progress
 from textda.compiled import thread_map
 from textda.errors import TextdaError
-from textda.features.counting import TermTable, term_hashes
+from textda.features.counting import TermTable
 from textda.features.stems import stemmed
-from textda.features.tokens import UNSPACED, Tokens, batches, tokenise
+from textda.features.terms import ROOT, WORD, spell_terms, term_hashes
+from textda.features.tokens import Tokens, batches, tokenise
 
+ROOT_WEIGHT = 1.3
 FEW_TEXTS = 50  # below this, a term of a single text is kept: there may be little else
 
 
@@ -25,18 +27,16 @@ class Tfidf(BaseEstimator):
     Parameters
     ----------
     stem : bool
-        Drop punctuation and English stop words, and reduce words to Porter stems.
-    pairs : bool
-        Add each pair of adjacent tokens as a term.
+        If true, the terms are Porter stems, without punctuation and English stop words.
+        If false, they are words, punctuation, pairs of those, and the words' roots.
 
     Attributes
     ----------
-    hashes_, idf_ : ndarray of shape (n_terms,)
+    hashes_, weights_ : ndarray of shape (n_terms,)
     """
 
-    def __init__(self, stem: bool = False, pairs: bool = False) -> None:
+    def __init__(self, stem: bool = False) -> None:
         self.stem = stem
-        self.pairs = pairs
 
     def fit_transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
         table, parts = TermTable(np.empty(0, dtype=np.uint64), growing=True), []
@@ -51,7 +51,8 @@ class Tfidf(BaseEstimator):
             raise TextdaError("The texts hold no words that they share. Check that the right column is read as text.")
         kept = kept[np.lexsort((hashes[kept], -frequency[kept]))]  # common terms together, whatever the texts' order
         self.hashes_ = hashes[kept]
-        self.idf_ = (np.log((1 + len(texts)) / (1 + frequency[kept])) + 1).astype(np.float32)
+        self.weights_ = (np.log((1 + len(texts)) / (1 + frequency[kept])) + 1).astype(np.float32)
+        self.weights_[self.hashes_ % 4 == ROOT] *= ROOT_WEIGHT
         self._prepare()
         column = np.full(len(hashes), -1, dtype=np.int32)
         column[kept] = np.arange(len(kept))
@@ -77,18 +78,15 @@ class Tfidf(BaseEstimator):
         names = np.full(len(self.hashes_), "", dtype=object)
         for batch in batches(texts):
             tokens = self._tokens(batch)
-            hashes, first = np.unique(term_hashes(tokens, self.pairs), return_index=True)
+            hashes, first = np.unique(term_hashes(tokens, not self.stem), return_index=True)
             unnamed = np.flatnonzero(names == "")
             _, found, columns = np.intersect1d(hashes, self.hashes_[unnamed], assume_unique=True, return_indices=True)
-            position, is_pair = np.divmod(first[found], 2)
-            joints = np.where(tokens.kinds[position] == UNSPACED, "", " ")
-            spelled = zip(tokens.spell(position - is_pair), joints, tokens.spell(position), is_pair, strict=True)
-            names[unnamed[columns]] = [left + joint + word if pair else word for left, joint, word, pair in spelled]
+            names[unnamed[columns]] = spell_terms(tokens, *np.divmod(first[found], 3))
         return names
 
     def _prepare(self) -> None:
         """Derive what a model file need not hold."""
-        self._is_word = (self.hashes_ % 2).astype(np.float32)
+        self._is_word = (self.hashes_ % 4 == WORD).astype(np.float32)
         self._table = TermTable(self.hashes_)
 
     def _tokens(self, texts: Sequence[str]) -> Tokens:
@@ -96,10 +94,10 @@ class Tfidf(BaseEstimator):
 
     def _count(self, texts: Sequence[str], table: TermTable) -> sparse.csr_matrix:
         tokens = self._tokens(texts)
-        return table.count(term_hashes(tokens, self.pairs), tokens.ends)
+        return table.count(term_hashes(tokens, not self.stem), tokens.ends)
 
     def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
-        counts.data = (1 + np.log(counts.data)) * self.idf_[counts.indices]
+        counts.data = (1 + np.log(counts.data)) * self.weights_[counts.indices]
         wordless = counts @ self._is_word == 0
         if wordless.any():
             counts.data[np.repeat(wordless, np.diff(counts.indptr))] = 0

@@ -32,14 +32,15 @@ class Tokens(NamedTuple):
     kinds: np.ndarray  # any but SPACE
     ends: np.ndarray  # where each text's tokens end
     places: np.ndarray  # (tokens, 2): start and stop in `text`
-    text: str
+    text: str  # the folded texts, joined
+    characters: np.ndarray  # its code points
 
     def spell(self, positions: np.ndarray) -> list[str]:
         return [self.text[start:stop] for start, stop in self.places[positions].tolist()]
 
     def keep(self, kept: np.ndarray) -> "Tokens":
         ends = np.concatenate([[0], np.cumsum(kept)])[self.ends]
-        return Tokens(self.hashes[kept], self.kinds[kept], ends, self.places[kept], self.text)
+        return self._replace(hashes=self.hashes[kept], kinds=self.kinds[kept], ends=ends, places=self.places[kept])
 
 
 def tokenise(texts: Sequence[str]) -> Tokens:
@@ -47,7 +48,8 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     joined = "".join(folded)
     characters = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
     text_ends = np.cumsum([len(text) for text in folded], dtype=np.int64)
-    return Tokens(*_scan(characters, text_ends, _character_kinds()), joined)
+    hashes, kinds, ends, places = _scan(characters, text_ends, _character_kinds())
+    return Tokens(hashes, kinds, ends, places, joined, characters)
 
 
 def batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -59,11 +59,11 @@ def make_method(method: Any, settings: Mapping[str, Any] | None = None, random_s
 
 
 def text_features(method: Any, encoder: str | None = None) -> "TextFeatures":
-    """`auto` reads words, punctuation and their pairs. The others read stems, as the papers' experiments do."""
+    """`auto` reads words, punctuation, pairs and roots. The others read stems, as the papers' experiments do."""
     from textda.features.text import TextFeatures
 
     is_auto = isinstance(method, str) and _parts(method) == ["auto"]
-    return TextFeatures(stem=not is_auto, pairs=is_auto, encoder=None if encoder is None else str(encoder))
+    return TextFeatures(stem=not is_auto, encoder=None if encoder is None else str(encoder))
 
 
 def _parts(method: str) -> list[str]:
