@@ -16,8 +16,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import Tags, check_array, check_random_state, gen_batches
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
+from textda.embedding.lsa import typical_norm
 from textda.errors import TextdaError
-from textda.estimator import DomainEstimator, Matrix, check_count, check_weight, source_values
+from textda.estimator import DomainEstimator, Matrix, check_count, check_rows, check_weight, source_values
 
 BATCH_ROWS = 1024
 
@@ -34,12 +35,19 @@ class KernelRegressor(RegressorMixin, DomainEstimator):
         """Fit to the source rows' `y`, of shape (n_rows,) or (n_rows, n_outputs)."""
         check_weight("bandwidth", self.bandwidth)
         X, is_source = self._fit_input(X, sample_domain)
+        check_rows(self, X.shape[0])
         X = X.astype(np.float64, copy=False)
-        values = check_array(source_values(y, is_source), ensure_2d=False, dtype=np.float64, input_name="y")
+        values = source_values(y, is_source)
+        try:
+            values = check_array(values, ensure_2d=False, dtype=np.float64, input_name="y")
+        except ValueError as error:
+            raise TextdaError(f"Regression needs a finite number for each output of each source row. {error}") from None
         self.flat_output_ = values.ndim == 1
         source = X[is_source]
         variance = (mean_variance_axis(source, axis=0)[1] if sparse.issparse(source) else source.var(axis=0)).sum()
-        self.gamma_ = float(1 / (2 * self.bandwidth**2 * (variance or 1.0)))
+        # Distances come from inner products, so a spread far below the rows' size is only rounding error.
+        variance = max(variance, 1e-12 * typical_norm(source) ** 2)
+        self.gamma_ = float(1 / (2 * self.bandwidth**2 * variance))
         self._solve(X, is_source, values.reshape(len(values), -1))
         return self
 
@@ -164,7 +172,7 @@ class SVR(KernelRegressor):
         As for `RLS`.
     """
 
-    max_rows = 20_000  # of the source: time grows faster than their square
+    max_rows = 20_000  # time grows faster than their square
 
     def __init__(self, C: float = 10.0, epsilon: float = 0.1, bandwidth: float = 2.0) -> None:
         self.C = C
@@ -174,10 +182,6 @@ class SVR(KernelRegressor):
     def _solve(self, X: Matrix, is_source: np.ndarray, Y: np.ndarray) -> None:
         check_weight("C", self.C)
         check_weight("epsilon", self.epsilon, allow_zero=True)
-        if len(Y) > self.max_rows:
-            raise TextdaError(
-                f"svr takes at most {self.max_rows:,} source rows, not {len(Y):,}. Use rls, which has no limit."
-            )
         self.centres_ = X[is_source]
         self.dual_coef_, self.intercept_ = np.zeros(Y.shape), Y.mean(axis=0)
         for output, spread in enumerate(Y.std(axis=0)):
