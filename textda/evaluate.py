@@ -1,11 +1,13 @@
 """`python -m textda.evaluate`, and the same from Python."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from textda.experiment.results import Results
+    from textda.experiment.synthetic import Example
 
 
 def evaluate(
@@ -35,11 +37,30 @@ def evaluate(
 
     plan = make_plan(None if name is None else os.fspath(name), Options(**options))
     if out is not None:
-        check_folder(plan, Path(out))
+        check_folder(Path(out), plan.inputs)
     results = run_plan(plan)
     if out is not None:
-        write_report(results, Path(out))
+        _warn(write_report(results, Path(out)))
     return results
+
+
+def synthetic(out: str | os.PathLike[str] | None = None, seed: int = 0) -> "Example":
+    """The MMDE paper's Figure 1: two Gaussians, projected to one dimension by MVU and MMDE, with both solvers."""
+    from textda.experiment.synthetic import run_example
+    from textda.report.files import check_folder
+    from textda.report.synthetic import write_example
+
+    if out is not None:
+        check_folder(Path(out))
+    example = run_example(seed)
+    if out is not None:
+        _warn(write_example(example, Path(out)))
+    return example
+
+
+def _warn(problems: list[str]) -> None:
+    for problem in problems:
+        warnings.warn(problem, stacklevel=3)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,9 @@ def adapt(
         typer.Option(metavar="FILE", help="An input to be labelled. May be repeated; all arguments are then sources."),
     ] = None,
     save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model, for `textda predict`.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page on the domains, and on what to check first.")
+    ] = None,
     method: Annotated[str, typer.Option(metavar="NAME", help="A method that `textda list` shows.")] = "auto",
     encoder: Annotated[str | None, typer.Option(metavar="NAME", help="Also use this sentence encoder.")] = None,
     class_mix: Annotated[
@@ -51,7 +54,7 @@ def adapt(
         raise TextdaError(
             "Name a labelled source and then a target, as in: textda adapt news.csv blogs.csv --out out.csv"
         )
-    _check_paths([*sources, *targets, *filter(None, [labelled])], out, save)
+    _check_paths([*sources, *targets, *filter(None, [labelled])], out, save, report)
     shares = None if class_mix is None else _parse_class_mix(class_mix)
 
     def read(inputs: list[str], require_labels: bool) -> "Documents":
@@ -99,9 +102,17 @@ def adapt(
     _summarise(model, documents, predictions["predicted_label"], given, out, stated_mix=shares is not None)
     if save:
         say(f"Saved the model as {save}.")
+    if report:
+        from textda.report.adaptation import examine
+
+        names = [", ".join(Path(name).name or name for name in side) for side in (sources, targets)]
+        with progress.showing(), progress.step("Writing the report"):
+            findings = examine(model, source.texts, source.labels or (), texts, given, probabilities)
+            findings.write(report, "From {} to {}".format(*names))
+        say("\n".join([*findings.summary(), f"Wrote the report to {report}."]))
 
 
-def _check_paths(inputs: list[str], out: str, save: Path | None) -> None:
+def _check_paths(inputs: list[str], out: str, save: Path | None, report: Path | None) -> None:
     from textda.data.reading import locate_all
     from textda.data.writing import check_output, check_table_format
 
@@ -112,6 +123,10 @@ def _check_paths(inputs: list[str], out: str, save: Path | None) -> None:
         if str(save) == "-" or save.resolve() == Path(out).resolve():
             raise TextdaError("--save needs a file of its own, such as news.model.")
         check_output(save, inputs)
+    if report:
+        if report.suffix.lower() not in (".html", ".htm") or (save and save.resolve() == report.resolve()):
+            raise TextdaError("--report needs an HTML file of its own, such as report.html.")
+        check_output(report, inputs)
 
 
 def _parse_class_mix(text: str) -> dict[str, float]:

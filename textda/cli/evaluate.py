@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from textda import progress
 from textda.cli.console import say, show
+from textda.errors import TextdaError
 
 DataOption = Annotated[Path | None, Option(help="The archive, file or folder that holds the corpus's data.")]
 
@@ -37,7 +38,7 @@ def evaluate(
 ) -> None:
     """Compare methods on tasks whose target labels are known, and write a report."""
     from textda.data.split_files import subfolders
-    from textda.experiment.options import Options
+    from textda.experiment.options import SYNTHETIC, Options
     from textda.experiment.plan import make_plan
     from textda.experiment.run import run_plan
     from textda.report.files import check_folder, write_report
@@ -57,20 +58,44 @@ def evaluate(
         scheduler=scheduler,
         cache=not no_cache,
     )
+    wanted: list[str | None] = [*dict.fromkeys(names)] if names else [None]
+    if wanted == [SYNTHETIC] and (source or method or repeats or encoder or data):
+        raise TextdaError(f"{SYNTHETIC} has its own data and methods. It takes only --seed and --out.")
     with progress.showing(), progress.step("Reading"):
-        plans = [make_plan(name, options) for name in dict.fromkeys(names or [None])]  # type: ignore[list-item]
-    folders = [out] if out and len(plans) == 1 else subfolders(out or Path("reports"), [plan.name for plan in plans])
-    for plan, folder in zip(plans, folders, strict=True):
-        check_folder(plan, folder)
+        plans = [make_plan(name, options) for name in wanted if name != SYNTHETIC]
+    titles = [plan.name for plan in plans] + [SYNTHETIC] * (SYNTHETIC in wanted)
+    folders = [out] if out and len(titles) == 1 else subfolders(out or Path("reports"), titles)
+    for folder in folders:
+        check_folder(folder, [path for plan in plans for path in plan.inputs])
+    if SYNTHETIC in wanted:
+        _synthetic(folders.pop(), seed)
     failures = 0
     for plan, folder in zip(plans, folders, strict=True):
         with progress.showing():
             results = run_plan(plan)
-            write_report(results, folder)  # before printing, which a closed pipe would cut short
+            with progress.step("Drawing"):
+                problems = write_report(results, folder)  # before printing, which a closed pipe would cut short
         show(terminal_text(results, shutil.get_terminal_size().columns) + "\n")
         reused = f" {results.reused} of {len(results.cells)} runs came from the cache." if results.reused else ""
-        say(f"Wrote the report to {folder}.{reused}")
+        _tell(folder, problems, reused)
         failures += results.failures
     if failures:
         say(f"Error: {failures} of the runs failed. The notes under the table say why.")
         raise typer.Exit(1)
+
+
+def _synthetic(folder: Path, seed: int) -> None:
+    from textda.experiment.synthetic import run_example
+    from textda.report.synthetic import example_text, write_example
+
+    with progress.showing():
+        example = run_example(seed)
+        problems = write_example(example, folder)
+    show(example_text(example, shutil.get_terminal_size().columns) + "\n")
+    _tell(folder, problems)
+
+
+def _tell(folder: Path, problems: list[str], more: str = "") -> None:
+    for problem in problems:
+        say(f"Warning: {problem}")
+    say(f"Wrote the report to {folder}: open report.html.{more}")

@@ -12,7 +12,7 @@ from textda.data.definition import check_names, read_toml
 from textda.data.splits import make_split
 from textda.errors import TextdaError
 from textda.experiment.method import CEILING, FEATURE_METHODS, REGRESSION_METHODS, TEXT_METHODS, Method, expand
-from textda.experiment.options import Options
+from textda.experiment.options import SYNTHETIC, Options
 from textda.experiment.pipeline import MethodEntry, Pipeline, builtin_pipelines, is_pipeline, read_pipeline
 from textda.experiment.task import Task
 
@@ -92,10 +92,12 @@ Choice = tuple[str, Pipeline, Path, list[tuple[Corpus, str]]]  # title, pipeline
 
 
 def _from_name(name: str) -> Choice:
+    if name == SYNTHETIC:
+        raise TextdaError(f"{name} has no scores to compare. From Python, call textda.evaluate.synthetic().")
     pipelines = builtin_pipelines()
     path = pipelines.get(name) or (Path(name) if is_toml(name) and is_pipeline(read_toml(Path(name))) else None)
     pipeline, folder = (read_pipeline(path), path.parent) if path else (Pipeline(tasks=[name]), Path())
-    found = [find_tasks(each, folder, () if path else pipelines) for each in pipeline.tasks]
+    found = [find_tasks(each, folder, () if path else [*pipelines, SYNTHETIC]) for each in pipeline.tasks]
     chosen = list({(corpus.path, task): (corpus, task) for corpus, tasks in found for task in tasks}.values())
     corpus, task = chosen[0]
     title = path.stem if path else corpus.name if is_toml(name) or name == corpus.name else task

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import tempfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,14 @@ from textda.data.split_files import manifest
 from textda.errors import TextdaError
 from textda.experiment.fingerprint import CODE_DIGEST, library_versions
 from textda.experiment.options import portable
-from textda.experiment.plan import Plan
 from textda.experiment.results import Results
+from textda.report.experiment_page import experiment_page
+from textda.report.figure_files import save_figures
 from textda.report.markup import latex, markdown
+from textda.report.page import Page
 
 FORMAT_VERSION = 1
+PAGE, FIGURES = "report.html", "figures"
 LIBRARIES = ("python", "numpy", "scipy", "scikit-learn", "numba", "nltk", "joblib", "cvxpy", "scs")
 ENCODER_LIBRARIES = ("sentence-transformers", "transformers", "torch")
 
@@ -74,7 +78,7 @@ _SAID_ABOVE = ("format_version", "credit")
 FILES = {"results.csv": results_csv, "table.md": markdown, "table.tex": latex, "run.json": run_json}
 
 
-def check_folder(plan: Plan, folder: Path) -> None:
+def check_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder that cannot take the report, before the work and without creating it."""
     existing = next(path for path in [folder.absolute(), *folder.absolute().parents] if path.exists())
     try:
@@ -83,14 +87,24 @@ def check_folder(plan: Plan, folder: Path) -> None:
         raise TextdaError(
             f"Cannot write to the folder {folder}: {error.strerror}. Choose another with --out."
         ) from error
-    for output in (folder / name for name in FILES):
-        if output.is_dir() or output.resolve() in map(Path.resolve, plan.inputs):
+    resolved = set(map(Path.resolve, inputs))
+    for output in (folder / name for name in [*FILES, PAGE]):
+        if output.is_dir() or output.resolve() in resolved:
             raise TextdaError(f"{output} is {'a folder' if output.is_dir() else 'an input'}. Choose another --out.")
 
 
-def write_report(results: Results, folder: Path) -> list[Path]:
-    """Write every file of the report into `folder`. All are rendered before the first is replaced."""
-    contents = {folder / name: render(results) for name, render in FILES.items()}
-    for path, text in contents.items():
-        write_text(path, text)
-    return list(contents)
+def write_report(results: Results, folder: Path) -> list[str]:
+    """Write every file of the report into `folder`. Returns what had to be left out, and why."""
+    tables = {name: render(results) for name, render in FILES.items()}
+    return write_files(folder, tables, lambda: experiment_page(results))
+
+
+def write_files(folder: Path, tables: dict[str, str], make_page: Callable[[], Page]) -> list[str]:
+    """The tables go first, so that nothing which befalls a plot can lose them."""
+    for name, text in tables.items():
+        write_text(folder / name, text)
+    page = make_page()
+    with page.attempt("The figure files"):
+        page.problems += save_figures(page.plots, folder / FIGURES)
+    write_text(folder / PAGE, page.html())
+    return page.problems

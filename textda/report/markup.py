@@ -5,7 +5,7 @@ import re
 from rich.cells import cell_len
 
 from textda.experiment.results import Results
-from textda.report.tables import Entry, Table, difference_table, explanation, score_table, summary_table
+from textda.report.tables import Entry, Table, difference_table, explanation, heading, score_table, summary_table
 from textda.report.tables_layout import GAP, column_widths, fitted, one_line, wrapped
 
 MARKDOWN_WIDTH = 170
@@ -16,26 +16,35 @@ MOST_ROWS_IN_TERMINAL = 50
 
 def terminal_text(results: Results, width: int = 80) -> str:
     width = max(width, 40)
-    parts = [wrapped(_heading(results), width)]
+    parts = [wrapped(heading(results), width)]
     scores, summary, *_ = _sections(results, width)
     many = len(results.plan.tasks) > 1 and sum(len(block.rows) for block in scores) > MOST_ROWS_IN_TERMINAL
     for blocks in [summary] if many else [scores, summary]:
-        parts += [wrapped(blocks[0].title, width), *map(_terminal_block, blocks)]
+        parts += [wrapped(blocks[0].title, width), *map(terminal_block, blocks)]
     lines = ["* marks the best method." + (" Each task's scores are in table.md." if many else "")]
     parts.append("\n".join(wrapped(line, width) for line in lines + explanation(results)))
     return "\n\n".join(parts + [wrapped(note, width) for note in results.notes])
 
 
 def markdown(results: Results) -> str:
-    parts = [f"# {escape_markdown(_heading(results))}"]
-    for blocks in _sections(results, MARKDOWN_WIDTH):
-        parts += [f"## {escape_markdown(blocks[0].title)}", *map(_markdown_block, blocks)]
-    lines = ["The best method is in bold.", *explanation(results), *results.notes]
-    parts += ["## Notes", "\n".join(f"- {escape_markdown(line)}" for line in lines)]
-    return "\n\n".join([*parts, "To reproduce:", f"    {one_line(results.plan.command)}"]) + "\n"
+    sections = _sections(results, MARKDOWN_WIDTH)
+    return markdown_document(heading(results), sections, _notes(results), results.plan.command)
 
 
 def latex(results: Results) -> str:
+    return latex_document(heading(results), _sections(results, LATEX_WIDTH), _notes(results))
+
+
+def markdown_document(title: str, sections: list[list[Table]], notes: list[str], command: str) -> str:
+    """Each section is one table, in blocks."""
+    parts = [f"# {escape_markdown(title)}"]
+    for blocks in sections:
+        parts += [f"## {escape_markdown(blocks[0].title)}", *map(_markdown_block, blocks)]
+    parts += ["## Notes", "\n".join(f"- {escape_markdown(line)}" for line in notes)]
+    return "\n\n".join([*parts, "To reproduce:", f"    {one_line(command)}"]) + "\n"
+
+
+def latex_document(title: str, sections: list[list[Table]], notes: list[str]) -> str:
     """A whole document, for pdfLaTeX. Its tables need booktabs."""
     parts = [
         r"\documentclass{article}",
@@ -44,12 +53,11 @@ def latex(results: Results) -> str:
         r"\usepackage{booktabs}",
         r"\begin{document}",
         r"\raggedright\footnotesize",
-        rf"\section*{{{escape_latex(_heading(results))}}}",
+        rf"\section*{{{escape_latex(title)}}}",
     ]
-    for blocks in _sections(results, LATEX_WIDTH):
+    for blocks in sections:
         parts += [rf"\subsection*{{{escape_latex(blocks[0].title)}}}", *map(_latex_block, blocks)]
-    lines = ["The best method is in bold.", *explanation(results), *results.notes]
-    parts += [escape_latex(line) + r"\par" for line in lines]
+    parts += [escape_latex(line) + r"\par" for line in notes]
     return "\n".join([*parts, r"\end{document}"]) + "\n"
 
 
@@ -79,12 +87,8 @@ def escape_latex(text: str) -> str:
     )
 
 
-def _heading(results: Results) -> str:
-    plan = results.plan
-    description = plan.pipeline.description or (
-        plan.corpora[0].definition.description if len(plan.corpora) == 1 else ""
-    )
-    return f"{plan.name}: {description}" if description else plan.name
+def _notes(results: Results) -> list[str]:
+    return ["The best method is in bold.", *explanation(results), *results.notes]
 
 
 def _sections(results: Results, width: int) -> list[list[Table]]:
@@ -93,7 +97,7 @@ def _sections(results: Results, width: int) -> list[list[Table]]:
     return [*sections, fitted(differences, width)] if differences else sections
 
 
-def _terminal_block(table: Table) -> str:
+def terminal_block(table: Table) -> str:
     widths, lines = column_widths(table), []
     for name, *entries in table.rows:
         cells = [name.text + " " * (widths[0] - cell_len(name.text))]

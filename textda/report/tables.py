@@ -1,5 +1,7 @@
 """The tables of an experiment and the text around them, free of any markup."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
@@ -18,6 +20,7 @@ DECIMALS = 3
 class Entry:
     text: str
     best: bool = False
+    shade: float = 0.0  # from 0 to 1, on a page
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,20 @@ class Table:
     title: str
     rows: list[list[Entry]]
 
+    @classmethod
+    def of(cls, title: str, *rows: Iterable[str]) -> "Table":
+        return cls(title, [list(map(Entry, row)) for row in rows])
+
     def transposed(self) -> "Table":
         return replace(self, rows=[list(column) for column in zip(*self.rows, strict=True)])
+
+
+def heading(results: Results) -> str:
+    plan = results.plan
+    description = plan.pipeline.description or (
+        plan.corpora[0].definition.description if len(plan.corpora) == 1 else ""
+    )
+    return f"{plan.name}: {description}" if description else plan.name
 
 
 def score_name(results: Results) -> str:
@@ -86,6 +101,45 @@ def difference_table(results: Results) -> Table | None:
         texts = [f"{_signed(each.mean)} {_interval(each)}".strip() if each else "" for each in differences]
         rows.append(list(map(Entry, [task.label, *texts])))
     return Table(f"Difference from {plan.baseline} on each task, with its {CONFIDENCE:.0%} interval over repeats", rows)
+
+
+def solver_table(results: Results) -> Table | None:
+    """A row for each method that solves MMDE's or MVU's programme, over all its runs."""
+    solves: dict[str, list[dict]] = {}
+    for method in results.plan.methods:
+        name = f"{method.series}, any dimension" if method.shares_a_solve else method.label
+        cells = [cell for task in results.plan.tasks for cell in results.repeats(task, method.label)]
+        if found := [cell.solver for cell in cells if cell.solver]:
+            solves.setdefault(name, found)
+    header = ["method", "converged", "largest gap", "largest residual", "largest rank", "fewest edges between domains"]
+    rows = [
+        [
+            name,
+            f"{sum(solve['converged'] for solve in found)}/{len(found)}",
+            f"{max(solve['duality_gap'] for solve in found):.2%}",
+            f"{max(solve['residual'] for solve in found):.1e}",
+            str(max(solve["rank"] for solve in found)),
+            f"{min(solve['cross_edges'] for solve in found):,}",
+        ]
+        for name, found in solves.items()
+    ]
+    return Table.of("", header, *rows) if rows else None
+
+
+def confusion_table(results: Results, task: Task, method: str) -> Table:
+    """Counts over all repeats, shaded by their share of the true class. Many or long names give way to numbers."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for cell in results.repeats(task, method):
+        for true, row in zip(cell.classes, cell.confusion, strict=True):
+            counts.update({(true, guess): count for guess, count in zip(cell.classes, row, strict=True)})
+    classes = sorted({true for true, _ in counts})
+    numbered = sum(len(name) + 2 for name in classes) > 44
+    rows = [list(map(Entry, ["true \\ predicted", *(map(str, range(1, len(classes) + 1)) if numbered else classes)]))]
+    for number, true in enumerate(classes, 1):
+        row = [counts[true, guess] for guess in classes]
+        entries = [Entry(f"{count:,}" if count else "", shade=count / max(sum(row), 1)) for count in row]
+        rows.append([Entry(f"{number}.\u00a0{true}" if numbered else true), *entries])
+    return Table(method, rows)
 
 
 def explanation(results: Results) -> list[str]:

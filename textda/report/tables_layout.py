@@ -6,7 +6,7 @@ from dataclasses import replace
 from rich.cells import cell_len
 
 from textda.data.cells import plain
-from textda.report.tables import Entry, Table
+from textda.report.tables import Table
 
 GAP = 2  # between columns; the best entry's mark takes one more
 
@@ -27,7 +27,8 @@ def fitted(table: Table, width: int, may_turn: bool = True) -> list[Table]:
 
 def _blocks(table: Table, width: int) -> list[Table]:
     longest = width // 2 - GAP - 1
-    table = replace(table, rows=[[_shortened(entry, longest) for entry in row] for row in table.rows])
+    rows = [[replace(entry, text=shortened(entry.text, longest)) for entry in row] for row in table.rows]
+    table = replace(table, rows=rows)
     widths = [each + GAP + 1 for each in column_widths(table)]
     blocks = [[0]]
     for column in range(1, len(widths)):
@@ -37,10 +38,10 @@ def _blocks(table: Table, width: int) -> list[Table]:
     return [replace(table, rows=[[row[column] for column in block] for row in table.rows]) for block in blocks]
 
 
-def _shortened(entry: Entry, longest: int) -> Entry:
+def shortened(text: str, longest: int) -> str:
     """Long names tend to differ at their ends, so the middle goes."""
-    text, keep = one_line(entry.text), (longest - 3) // 2
-    return replace(entry, text=text if len(text) <= longest else f"{text[:keep]}...{text[-keep:]}")
+    text, keep = one_line(text), (longest - 3) // 2
+    return text if len(text) <= longest else f"{text[:keep]}...{text[-keep:]}"
 
 
 def wrapped(text: str, width: int) -> str:
