@@ -136,7 +136,7 @@ def _source_only(
 
 def _term_weights(model: AdaptiveTextClassifier, X: Matrix) -> np.ndarray | None:
     """How far each term moves each class's score across the rows of `X`. None unless the model is linear in terms."""
-    coef = getattr(model.chain_.learner_, "coef_", None)
+    coef: Any = getattr(model.chain_.learner_, "coef_", None)
     if model.chain_.embeddings_ or np.shape(coef) != (len(model.classes_), X.shape[1]):
         return None
     return (coef - np.mean(coef, axis=0)) * deviations(X)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textda.data.cells import escape_formulas
+from textda.data.cells import cell_texts, escape_formulas
 from textda.data.reading.rows import counted
 from textda.report.page import Bullets, Code, Download, Heading, Page, Quotes
 from textda.report.suggestions import distinct_rows
@@ -61,10 +61,12 @@ def suggestions_csv(findings: "Findings") -> bytes:
     rows = [*findings.suggested, *(row for row, label in enumerate(findings.given) if label is not None)]
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["document", "label", "text"])
+    # By its last two columns the reader knows textda's own output, and undoes the escape of formulas.
+    writer.writerow(["document", "label", "text", "predicted_label", "confidence"])
     for row in rows:
-        label = findings.given[row]
-        writer.writerow(escape_formulas([str(row + 1), "" if label is None else str(label), findings.texts[row]]))
+        shares = findings.probabilities[row]
+        guess = [findings.model.classes_[shares.argmax()], f"{shares.max():.4f}"]
+        writer.writerow(escape_formulas(cell_texts([row + 1, findings.given[row], findings.texts[row], *guess])))
     return text.getvalue().encode("utf-8-sig", "backslashreplace")  # Excel needs the mark to read UTF-8
 
 
@@ -83,7 +85,10 @@ def _add_words(page: Page, findings: "Findings") -> None:
     page.add(
         Heading("How different are the domains?"),
         f"Of the target's {len(target.uses):,} distinct words, {len(unseen):,} never occur in the source. "
-        "The figures are the shares of documents that have the word.",
+        f"They make {findings.unseen_shares[1]:.1%} of its text. "
+        f"In more documents of the source's own kind, about {source.novelty:.1%} would be new.",
+        "The tables give the share of documents that have the word."
+        + ("" if any(table.rows[1:] for table in tables[:2]) else " No word is clearly more common in either domain."),
         [table for table in tables if len(table.rows) > 1],
     )
 
@@ -93,7 +98,7 @@ def _add_mix(page: Page, findings: "Findings") -> None:
     stated = model.class_mix is not None
     predicted = model.classes_[findings.probabilities.argmax(axis=1)].tolist()
     counts = Counter(guess if label is None else label for guess, label in zip(predicted, findings.given, strict=True))
-    rows = [list(map(Entry, ["class", "source", f"target, {'given' if stated else 'estimated'}", "labelled so"]))]
+    rows = [list(map(Entry, ["class", "source", f"target, {'given' if stated else 'estimated'}", "texts"]))]
     for label, share in model.class_mix_.items():
         shares = [Entry(f"{each:.1%}", shade=each) for each in (sizes[label] / sizes.total(), share)]
         rows.append([Entry(str(label)), *shares, Entry(f"{counts[label]:,}")])
@@ -114,7 +119,7 @@ def _add_changes(page: Page, findings: "Findings") -> None:
     rows = [[str(classes[old]), str(classes[new]), f"{count:,}"] for (old, new), count in moves]
     page.add(
         f"{counted(len(changed), 'document')} got another label than from an SVM trained on the source alone.",
-        Table.of("", ["from", "to", "documents"], *rows, *[["any other", "", f"{rest:,}"]] * bool(rest)),
+        Table.of("", ["from", "to", "texts"], *rows, *[["any other", "", f"{rest:,}"]] * bool(rest)),
     )
     surest, examples = changed[np.argsort(-confidence[changed], kind="stable")], []
     for (old, new), _ in moves[:EXAMPLES]:
@@ -125,21 +130,16 @@ def _add_changes(page: Page, findings: "Findings") -> None:
 
 
 def _add_terms(page: Page, findings: "Findings") -> None:
-    def marked(term: str) -> str:
-        is_new = term in findings.target_words.uses and term not in findings.source_words.uses
-        return _word(term) + "†" * is_new
-
-    pairs = zip(findings.model.classes_, findings.class_terms, strict=True)
     how = (
         "The terms that move each class's score most across the target: their weights, times how much they vary."
         if findings.weighed
-        else "This method has no weight for each term. These correlate most with each class's probability on the target."
+        else "This method weighs no single terms. These correlate most with each class's probability on the target."
     )
-    page.add(
-        Heading("Which terms drive each class?"),
-        f"{how} † marks a word that the source never showed.",
-        Table.of("", ["class", "terms"], *([str(label), " · ".join(map(marked, terms))] for label, terms in pairs)),
-    )
+    if any(term[1:].endswith("*") for terms in findings.class_terms for term in terms):
+        how += " A final * stands for any ending."
+    pairs = zip(findings.model.classes_, findings.class_terms, strict=True)
+    quotes = [(str(label), " · ".join(map(_word, terms)) or "(none)") for label, terms in pairs]
+    page.add(Heading("Which terms drive each class?"), how, Quotes(quotes))
 
 
 def _add_suggestions(page: Page, findings: "Findings") -> None:

@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from rich.cells import cell_len
+
 from textda.report.page import Plot
 from textda.report.tables_layout import shortened
 
@@ -34,7 +36,6 @@ STYLE = {
     "legend.handletextpad": 0.4,
     "text.parse_math": False,
     "svg.fonttype": "none",  # the browser sets the text, in any script
-    "pdf.fonttype": 42,  # publishers refuse Type 3
 }
 
 
@@ -47,6 +48,7 @@ def draw(name: str, caption: str, paint: Callable[["Axes"], object], height: flo
     """Let `paint` fill one pair of axes. The same data give the same bytes, whatever the user's matplotlibrc."""
     from matplotlib import font_manager, style
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
     installed = font_manager.get_font_names()
     fonts = ["DejaVu Sans", *(font for font in OTHER_SCRIPTS if font in installed), "sans-serif"]
@@ -58,7 +60,10 @@ def draw(name: str, caption: str, paint: Callable[["Axes"], object], height: flo
         warnings.simplefilter("always")
         figure = Figure(figsize=(WIDTH, height), layout="constrained")
         paint(figure.subplots())
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Keywords": SEAL_PLACE})
+        # Publishers prefer Type 42 fonts, but matplotlib embeds CJK ones validly only as Type 3.
+        is_cjk = any(cell_len(text.get_text()) > len(text.get_text()) for text in figure.findobj(Text))
+        with style.context({"pdf.fonttype": 3 if is_cjk else 42}):
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Keywords": SEAL_PLACE})
         figure.set_layout_engine(None)
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     lacks_glyphs = any("missing from font" in str(each.message) for each in caught)
@@ -69,8 +74,9 @@ def legend(axes: "Axes", entries: Sequence[tuple[str, dict[str, Any]]]) -> None:
     """Names with their line styles, under the plot, which grows to make room."""
     from matplotlib.lines import Line2D
 
-    names = [shortened(name, LEGEND_CHARACTERS - 10 if len(entries) < 16 else 24) for name, _ in entries]
-    columns = max(1, min(len(names), LEGEND_CHARACTERS // (max(map(len, names)) + 6)))
+    room = LEGEND_CHARACTERS - 10 if len(entries) < 16 else 24
+    names = [shortened(name, room // 2 if cell_len(name) > len(name) else room) for name, _ in entries]
+    columns = max(1, min(len(names), LEGEND_CHARACTERS // (max(map(cell_len, names)) + 6)))
     figure: Any = axes.figure
     handles = [Line2D([], [], **style) for _, style in entries]
     box = figure.legend(handles, ["-"] * len(names), loc="outside lower center", ncols=columns)

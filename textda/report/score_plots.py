@@ -62,7 +62,8 @@ def _sweep_plot(results: Results, number: int, setting: str, series: dict[str, l
         entries: dict[str, dict[str, Any]] = {}
         for shade, task in enumerate(tasks):
             for kind, (label, members) in enumerate(series.items()):
-                style = look(kind) | {"linestyle": DASHES[kind % 3]} | ({"color": COLOURS[shade]} if task else {})
+                style = look(kind)
+                style.update(linestyle=DASHES[kind % 3], color=COLOURS[shade] if task else style["color"])
                 means = {places[str(m.settings[setting])]: results.mean(m.label, task) for m in members}
                 axes.plot(sorted(means), np.array([means[at] for at in sorted(means)], dtype=float), **style)
                 entries[label] = style | ({"color": GREY} if task else {})

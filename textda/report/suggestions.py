@@ -32,7 +32,8 @@ def representatives(X: Matrix, count: int) -> np.ndarray:
     """Rows that together resemble all of `X`: each in turn adds the most similarity to what is not yet covered."""
     similarity = (X @ X.T).toarray()
     np.fill_diagonal(similarity, 0)
-    covered, chosen = np.zeros(len(similarity), dtype=similarity.dtype), []
+    covered = np.zeros(len(similarity), dtype=similarity.dtype)
+    chosen: list[int] = []
     for _ in range(min(count, len(similarity))):
         gains = np.maximum(similarity - covered, 0).sum(axis=1)
         gains[chosen] = -1

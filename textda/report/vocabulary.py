@@ -8,6 +8,8 @@ import numpy as np
 
 from textda.features.tokens import PUNCTUATION, batches, tokenise
 
+CLEAR_Z = 4  # of thousands of words, some pass 3 by chance
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -33,6 +35,12 @@ class Vocabulary:
             documents.update(dict(zip(words, np.bincount(present).tolist(), strict=True)))
         return cls(len(texts), uses, documents)
 
+    @property
+    def novelty(self) -> float:
+        """The share of the text in words that no other document has: what to expect of a new one, with no shift."""
+        alone = sum(self.uses[word] for word, count in self.documents.items() if count == 1)
+        return alone / max(self.uses.total(), 1)
+
     def share(self, word: str) -> float:
         """Of the documents."""
         return self.documents[word] / self.n_documents
@@ -46,5 +54,6 @@ class Vocabulary:
         words = list(self.documents)
         here, there = (np.array([side.documents[word] for word in words]) for side in (self, other))
         pooled = (here + there) / (self.n_documents + other.n_documents)
-        scores = (here / self.n_documents - there / other.n_documents) / np.sqrt(pooled * (1 - pooled) + 1e-12)
-        return [words[at] for at in np.argsort(-scores, kind="stable")[:count] if scores[at] > 0]
+        error = np.sqrt(pooled * (1 - pooled) * (1 / self.n_documents + 1 / other.n_documents) + 1e-18)
+        scores = (here / self.n_documents - there / other.n_documents) / error
+        return [words[at] for at in np.argsort(-scores, kind="stable")[:count] if scores[at] >= CLEAR_Z]

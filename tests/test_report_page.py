@@ -1,0 +1,167 @@
+"""An experiment's page and figures, and the synthetic example."""
+
+# ruff: noqa: F811 - fixtures are imported
+
+import shutil
+import subprocess
+import warnings
+
+import matplotlib
+import numpy as np
+import pytest
+from experiment_files import blob_corpus, folder, read_csv, write  # noqa: F401
+from hypothesis import given
+from hypothesis import strategies as st
+from report_pages import AWKWARD, SHOWN, Parsed, class_files
+from scipy import sparse
+from typer.testing import CliRunner
+
+from textda import TextdaError
+from textda.cli.app import app
+from textda.evaluate import evaluate
+from textda.experiment import synthetic
+from textda.report import distances, experiment_page, score_plots
+from textda.report.drawing import draw
+from textda.report.figure_files import save_figures
+from textda.report.topics import correlations, latent_topics
+
+
+def line(name, label="x"):
+    return draw(name, "", lambda axes: axes.set_title(label))
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    home = tmp_path_factory.mktemp("awkward")
+    source, target = (home / name for name in class_files(home, AWKWARD, names=("<b>$a$_1%.csv", "[bold]|t.csv")))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        results = evaluate(source=source, target=target, methods=["svm", "mmde+svm"], repeats=2, out=home, jobs=1)
+    return results, home, [str(each.message) for each in caught]
+
+
+def test_the_page_has_every_part_and_names_stay_text(awkward):
+    results, home, warned = awkward
+    page = Parsed(home / "report.html")
+    assert not page.tags & {"script", "b", "link", "img"}
+    assert "\x1b" not in page.source and "://" not in page.source and "could not be made" not in page.text
+    assert len([each for each in warned if "font" in each.lower()]) <= 1
+    assert all(page.plotted.count(name) == 2 for name in SHOWN)  # the legends of both spaces
+    assert results.plan.command in page.texts and "<b>$a$_1%_to_[bold]|t" in page.texts
+    assert all(part in page.text for part in ("Latent topics", "after: mmde+svm", "largest gap", "95% interval"))
+    assert len(list(home.glob("figures/*.pdf"))) == page.source.count("<svg") == 5
+    summed = sum(np.array(cell.confusion) for cell in results.repeats(results.plan.tasks[0], "svm"))
+    start = next(at for at, row in enumerate(page.rows) if row[0].startswith("true")) + 1
+    assert [[int(count or 0) for count in row[1:]] for row in page.rows[start : start + 3]] == summed.tolist()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_table_and_figures_compile_in_one_paper(awkward):
+    _, home, _ = awkward
+    figures = "".join(rf"\includegraphics{{figures/{path.name}}}\par" for path in home.glob("figures/*.pdf"))
+    table = (home / "table.tex").read_text().replace(r"\begin{document}", r"\usepackage{graphicx}\begin{document}")
+    write(home / "paper.tex", table.replace(r"\end{document}", figures + r"\end{document}"))
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], cwd=home, capture_output=True)
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert r"\textless{}b\textgreater{}\$a\$\_1\%\_to\_{[}bold{]}\textbar{}t" in table
+
+
+def test_figures_repeat_exactly_whatever_the_users_settings():
+    first = line("a")
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        assert line("a") == first
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_missing_glyphs_make_one_note_and_no_warning(tmp_path):
+    with warnings.catch_warnings(action="error"):
+        (note,) = save_figures([line(name, "\U00013000\U00013001") for name in "ab"], tmp_path)
+    assert "boxes" in note
+
+
+def test_only_untouched_figures_are_replaced_or_removed(tmp_path):
+    stale, edited, kept = map(line, ["stale", "edited", "kept"])
+    save_figures([stale, edited, kept], tmp_path)
+    shutil.copy(tmp_path / "stale.pdf", tmp_path / "copy.pdf")
+    (tmp_path / "edited.pdf").write_bytes((tmp_path / "edited.pdf").read_bytes() + b"% a note")
+    (tmp_path / "mine.pdf").write_bytes(b"mine")
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    (note,) = save_figures([line("kept", "new"), line("mine")], tmp_path)
+    after = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    assert note.startswith("mine.pdf")
+    assert after.pop("kept.pdf") != before["kept.pdf"]
+    assert after == {name: before[name] for name in ("copy.pdf", "edited.pdf", "mine.pdf")}
+
+
+def test_a_failed_plot_loses_no_table_and_many_tasks_are_cut(folder, monkeypatch):
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *a, **k: 1 / 0)
+    with pytest.warns(UserWarning, match="could not be made"):
+        evaluate(blob_corpus(folder, domains=3), out="out", methods=["svm"], repeats=1, jobs=1)
+    page = Parsed(folder / "out/report.html")
+    assert len(read_csv(folder / "out/results.csv")) == 12
+    assert "ZeroDivisionError" in page.text and "first 3 of the 6 tasks" in page.text
+    assert page.text.count("Confusion matrices") == experiment_page.DETAILED_TASKS
+
+
+def test_sweeps_and_error_curves_plot_the_scores(folder, monkeypatch):
+    rng = np.random.default_rng(0)
+    for name in "ab":
+        X = rng.normal(size=(30, 15))
+        np.savez(folder / f"{name}.npz", X=X, y=X[:, 0])
+    domains = '[domains]\na = { file = "a.npz" }\nb = { file = "b.npz" }'
+    write(folder / "c.toml", f'[data]\nfeatures = "X"\ntargets = ["y"]\n{domains}')
+    methods = 'methods = ["rls", { name = "mmde+rls", sweep.n_components = [5, 1, 2] }]'
+    results = evaluate(write(folder / "p.toml", f'tasks = ["c.toml:a_to_b"]\n{methods}'), repeats=2, jobs=1)
+    drawn = []
+    monkeypatch.setattr(
+        score_plots, "draw", lambda name, caption, paint: draw(name, "", lambda a: [paint(a), drawn.append(a)])
+    )
+    (plot,), task = score_plots.sweep_plots(results), results.plan.tasks[0]
+    score_plots.error_curve(results, task, "errors")
+    assert plot.name == "sweep1-dimension"
+    assert drawn[0].lines[0].get_xydata().tolist() == [
+        [n, results.mean(f"mmde+rls n_components={n}")] for n in (1, 2, 5)
+    ]
+    errors = np.concatenate([cell.errors for cell in results.repeats(task, "rls")])
+    assert all(abs(np.mean(errors <= x) - y) <= 1 / len(errors) + 1e-9 for x, y in drawn[1].lines[0].get_xydata())
+
+
+@given(st.integers(0, 1000))
+def test_distances_and_correlations_match_their_definitions(seed):
+    rng = np.random.default_rng(seed)
+    X, values, is_source = rng.normal(size=(12, 4)), rng.normal(size=(12, 2)), np.arange(12) < 5
+    expected = np.linalg.norm(X[:5].mean(axis=0) - X[5:].mean(axis=0)) / np.sqrt(X.var(axis=0).sum())
+    for rows in (X, sparse.csr_matrix(X), 7 * X + 3):
+        assert distances.mean_distance(rows, is_source) == pytest.approx(expected)
+    assert correlations(sparse.csr_matrix(X), values) == pytest.approx(np.corrcoef(values.T, X.T)[:2, 2:])
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(0, 0.5), (20, 1)])
+def test_mixed_and_separate_domains(shift, expected):
+    is_source = np.arange(600) < 150
+    X = np.random.default_rng(0).normal(size=(600, 3)) + shift * is_source[:, None]
+    assert distances.own_domain_share(X, is_source) == pytest.approx(expected, abs=0.06)
+    assert distances.separability(X, is_source) == pytest.approx(expected, abs=0.06)
+
+
+def test_a_topic_is_stable_only_with_the_same_terms_and_values():
+    is_source, on = np.arange(40) < 20, np.arange(40) % 2 == 0
+    terms = np.array(["both", "old", "new"], dtype=object)
+    X = sparse.csr_matrix(np.column_stack([on, on & is_source, on & ~is_source]).astype(float))
+    same, shifted = latent_topics(X[:, :1], terms[:1], np.column_stack([on, on + 0.5 * is_source]), is_source)
+    (reworded,) = latent_topics(X[:, 1:], terms[1:], 1.0 * on[:, None], is_source)
+    assert (same.high, same.shift, same.is_stable) == (["both"], 0, True)
+    assert (shifted.shift, shifted.is_stable) == (0.5, False)
+    assert (reworded.shift, reworded.held, reworded.is_stable) == (0, 0, False)
+
+
+def test_the_synthetic_example_and_an_unconverged_solve(folder, monkeypatch):
+    monkeypatch.setitem(synthetic.STEPS, "scs", 300)
+    done = CliRunner().invoke(app, ["evaluate", "synthetic"])
+    assert done.exit_code == 0, done.exception
+    rows = {(row["method"], row["solver"]): row for row in read_csv(folder / "reports/synthetic/results.csv")}
+    assert float(rows["MMDE", "lowrank"]["distance"]) < 0.1 < 1.5 < float(rows["MVU", "lowrank"]["distance"])
+    assert rows["MMDE", "scs"]["converged"] == "no" and "Not converged" in done.output
+    page = Parsed(folder / "reports/synthetic/report.html")
+    assert any(text.startswith("MMDE (scs, not converged)") for text in page.plotted)
+    assert isinstance(CliRunner().invoke(app, ["evaluate", "synthetic", "--repeats", "2"]).exception, TextdaError)
