@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
 
 from textda.errors import TextdaError, unknown_name
 
+OFFSET_VARIANCE = 0.25  # about the squared error of an estimated mix, in log odds
 LEAST_SHARE = 1e-6  # a share of zero would send a class's offset to minus infinity
 
 
@@ -47,3 +49,14 @@ def offsets_for_mix(scores: np.ndarray, mix: np.ndarray) -> np.ndarray:
         last_step = step * min(1, reach / abs(step).max())
         offsets += last_step
     return offsets
+
+
+def offsets_for_labels(logits: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
+    """The offsets that best explain these labels, under a normal prior around zero."""
+
+    def cost(offsets: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(logits + offsets, axis=1)
+        prior = offsets / OFFSET_VARIANCE
+        return offsets @ prior / 2 - np.sum(one_hot * logs), prior + (np.exp(logs) - one_hot).sum(axis=0)
+
+    return minimize(cost, np.zeros(one_hot.shape[1]), jac=True, method="L-BFGS-B").x

@@ -10,10 +10,10 @@ from sklearn.utils import check_random_state
 from textda import progress
 from textda.estimator import Matrix, check_count, check_weight
 from textda.learners.class_mix import offsets_for_mix, stated_mix
-from textda.learners.dual import ResumableSVM
+from textda.learners.dual import ResumableModel
 from textda.learners.linear import MARGIN_SCALE, LinearClassifier
 
-ROUGH, FINE = 0.3, 0.01  # tolerances in the margin, for the rounds and for the last solve
+ROUGH, FINE = 0.15, 0.002  # tolerances in the margin, for the rounds and for the last solve
 SHARPNESS = 10.0  # of the softmax that deals target rows to the classes
 
 
@@ -54,18 +54,17 @@ class TSVM(LinearClassifier):
         mix = np.bincount(codes[is_source]) / is_source.sum()
         if self.class_mix is not None:
             mix = stated_mix(self.class_mix, self.classes_.tolist())
-        svm, target = ResumableSVM(X, len(mix), check_random_state(self.random_state)), X[~is_source]
+        svm, target = ResumableModel(X, len(mix), True, check_random_state(self.random_state)), X[~is_source]
+        signs = 2 * np.eye(len(mix)) - 1
         rounds = self.n_rounds if target.shape[0] else 0
         with progress.step("Self-training", rounds) as advance:
             for done in range(rounds):
-                svm.solve(codes, costs, ROUGH)
-                self._set_weights(svm.weights[:, :-1], svm.weights[:, -1])
-                scores = target @ self.coef_.T + self.intercept_
-                codes[~is_source], chosen = _most_confident(scores, mix, (done + 1) / rounds)
+                svm.solve(signs[codes], costs, ROUGH)
+                codes[~is_source], chosen = _most_confident(svm.scores(target), mix, (done + 1) / rounds)
                 costs[~is_source] = self.C * chosen
                 advance(1)
-        svm.solve(codes, costs, FINE)
-        self._set_weights(svm.weights[:, :-1], svm.weights[:, -1], MARGIN_SCALE)
+        svm.solve(signs[codes], costs, FINE)
+        self._set_weights(svm.coef, svm.intercept, MARGIN_SCALE)
         return self
 
 
