@@ -60,3 +60,8 @@ def offsets_for_labels(logits: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
         return offsets @ prior / 2 - np.sum(one_hot * logs), prior + (np.exp(logs) - one_hot).sum(axis=0)
 
     return minimize(cost, np.zeros(one_hot.shape[1]), jac=True, method="L-BFGS-B").x
+
+
+def spread(scores: np.ndarray) -> float:
+    """The standard deviation of a class's scores over the documents, pooled over the classes."""
+    return max(float(np.sqrt(scores.var(axis=0).mean())), 1e-4)

@@ -38,15 +38,15 @@ class TargetRidge:
         sums = inverse.sum(axis=1)
         self._intercept_weights = sums / sums.sum()
         self._inverse = inverse - np.outer(sums, self._intercept_weights)
-        self._source_scores = source_scores
+        self.source_scores = source_scores
         self.residual_shares = (self._inverse.diagonal() * penalties)[:, None]  # fitted over held-out residual
 
     def held_out(self, targets: np.ndarray) -> np.ndarray:
-        residuals = (targets - self._source_scores).astype(np.float32)
+        residuals = (targets - self.source_scores).astype(np.float32)
         return targets - self._inverse @ residuals / self._inverse.diagonal()[:, None]
 
     def intercept(self, targets: np.ndarray) -> np.ndarray:
-        return self._intercept_weights @ (targets - self._source_scores)
+        return self._intercept_weights @ (targets - self.source_scores)
 
 
 def _kernel(A: sparse.csr_matrix, B: sparse.csr_matrix) -> np.ndarray:

@@ -1,0 +1,60 @@
+"""Estimating the target's class mix by counting, with the boundaries between classes set by the source's labels.
+
+A model of the source is biased on the target by the words that only the source uses, and a model of the target's
+guessed classes has the opposite bias. So documents are scored by a blend of the two.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import nnls
+from scipy.special import softmax
+
+from textda.learners.class_mix import LEAST_SHARE, spread
+from textda.learners.leave_one_out import SourceRidge
+from textda.learners.term_weights import shared_terms, weighted
+
+FORWARD_PENALTY = 4.0
+FORWARD_SHARE = 0.73
+SHARPNESS = 3.5
+# Errors flow from large classes into small ones, so a plain count is too even. These two lean against that.
+PRIOR_WEIGHT = 0.5
+MATCHED_WEIGHT = 0.19
+MATCHED_FLOOR = 0.06  # of an even share
+
+
+class MixEstimator:
+    """Rows have unit length. `first_mix` comes from the source alone, and `refine` uses the target's soft labels."""
+
+    def __init__(self, source: sparse.csr_matrix, one_hot: np.ndarray, target: sparse.csr_matrix) -> None:
+        self._source, self._target = source, target
+        self._class_means = (one_hot / one_hot.sum(axis=0)).T
+        shared = shared_terms(source, target)
+        model = SourceRidge(weighted(source, shared), one_hot - one_hot.mean(axis=0), FORWARD_PENALTY)
+        self._forward = self._standardised(model.held_out, model.scores(weighted(target, shared)))
+        self.first_mix = softmax(SHARPNESS * self._forward[len(self._class_means) :], axis=1).mean(axis=0)
+
+    def refine(self, mix: np.ndarray, soft_labels: np.ndarray) -> np.ndarray:
+        memberships = (soft_labels / (soft_labels.sum(axis=0) + LEAST_SHARE)).astype(np.float32)
+        centroids = self._target.T @ memberships
+        backward = self._standardised(self._source @ centroids, self._target @ centroids - memberships)  # held out
+        classes, scores = np.split(FORWARD_SHARE * self._forward + (1 - FORWARD_SHARE) * backward, [len(mix)])
+        log_mix = np.log(mix + LEAST_SHARE)
+        counted = softmax(SHARPNESS * scores / spread(scores) + PRIOR_WEIGHT * log_mix, axis=1).mean(axis=0)
+        estimate = np.log(counted + LEAST_SHARE) + MATCHED_WEIGHT * np.log(_matched_mix(classes, scores.mean(axis=0)))
+        return softmax((log_mix + 2 * estimate) / 3)  # damped
+
+    def _standardised(self, source_scores: np.ndarray, target_scores: np.ndarray) -> np.ndarray:
+        """The source classes' mean scores, then the target's scores. Zero lies midway between those classes."""
+        classes = self._class_means @ source_scores
+        scores = np.vstack([classes, target_scores]) - classes.mean(axis=0)
+        scores -= scores.mean(axis=1, keepdims=True)
+        return scores / spread(scores[len(classes) :])
+
+
+def _matched_mix(class_scores: np.ndarray, mean_score: np.ndarray) -> np.ndarray:
+    """The mix of the source's classes that has the target's mean score: exact if only the mix shifts, but noisy."""
+    count, heavy = len(mean_score), 100 * (1 + abs(class_scores).max())  # a heavy row makes the shares sum to 1
+    shares = nnls(np.vstack([class_scores.T, np.full(count, heavy)]), np.append(mean_score, heavy), maxiter=50 * count)[
+        0
+    ]
+    return np.maximum(shares, MATCHED_FLOOR / count)
