@@ -38,7 +38,7 @@ class Findings:
     changed : ndarray
         The rows without a given label that the model labels otherwise.
     class_terms : list of list of str
-        The terms that drive each class: by the model's weights if `weighed`, or else by correlation with its output.
+        The terms that drive each class, by correlation with its probability, times the model's weights if `weighed`.
     suggested : ndarray
         The rows to label first, in order.
     """
@@ -100,7 +100,7 @@ def examine(
     X = model.features_.transform([source[row] for row in source_rows] + some_target)
     is_source = np.arange(X.shape[0]) < len(source_rows)
     weights = _term_weights(model, X[~is_source])
-    scores = correlations(X[~is_source], probabilities[target_rows]) if weights is None else weights
+    scores = correlations(X[~is_source], probabilities[target_rows]) * (1 if weights is None else weights)
     terms = model.features_.terms(some_target)
     return Findings(
         model=model,
@@ -135,8 +135,8 @@ def _source_only(
 
 
 def _term_weights(model: AdaptiveTextClassifier, X: Matrix) -> np.ndarray | None:
-    """How far each term moves each class's score across the rows of `X`. None unless the model is linear in terms."""
+    """How far each term raises each class's score across the rows of `X`. None unless the model is linear in terms."""
     coef: Any = getattr(model.chain_.learner_, "coef_", None)
     if model.chain_.embeddings_ or np.shape(coef) != (len(model.classes_), X.shape[1]):
         return None
-    return (coef - np.mean(coef, axis=0)) * deviations(X)
+    return np.maximum(coef - np.mean(coef, axis=0), 0) * deviations(X)

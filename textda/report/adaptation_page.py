@@ -48,9 +48,12 @@ def adaptation_page(findings: "Findings", title: str) -> Page:
         f"{counted(len(findings.texts), 'target document')}" + (f", {known:,} of them labelled." if known else ".")
     )
     page.add(Bullets([sizes, *summary(findings)]))
-    page.add(
-        "These figures describe the data. None is an estimate of accuracy, which only labelled documents can give."
-    )
+    page.add("These figures describe the data. They do not estimate accuracy: only labelled documents can do that.")
+    if method == "auto" and model.encoder is None:  # where benchmarks/signals.py has measured it
+        page.add(
+            f"The mean confidence is {findings.probabilities.max(axis=1).mean():.0%}. Across test tasks, a higher one "
+            "went with higher accuracy, but on average it overstated accuracy, and sometimes by far."
+        )
     for add_section in (_add_words, _add_mix, _add_changes, _add_terms, _add_suggestions):
         add_section(page, findings)
     return page
@@ -131,7 +134,7 @@ def _add_changes(page: Page, findings: "Findings") -> None:
 
 def _add_terms(page: Page, findings: "Findings") -> None:
     how = (
-        "The terms that move each class's score most across the target: their weights, times how much they vary."
+        "The model weighs these most for the class, and on the target they go with its probability."
         if findings.weighed
         else "This method weighs no single terms. These correlate most with each class's probability on the target."
     )

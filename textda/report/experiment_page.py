@@ -55,8 +55,9 @@ def experiment_page(results: Results) -> Page:
 
 
 def _upright(table: Table) -> Table:
-    """A table of many methods and few tasks reads better turned."""
-    return table.transposed() if len(table.rows[0]) > max(MOST_COLUMNS, len(table.rows)) else table
+    """A table of one task, or of many methods and few tasks, reads better turned."""
+    is_wide = len(table.rows) == 2 or len(table.rows[0]) > max(MOST_COLUMNS, len(table.rows))
+    return table.transposed() if is_wide else table
 
 
 def _add_task(page: Page, results: Results, task: Task, prefix: str) -> None:
