@@ -6,7 +6,6 @@ guessed classes has the opposite bias. So documents are scored by a blend of the
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import nnls
 from scipy.special import softmax
 
 from textda.learners.class_mix import LEAST_SHARE, spread
@@ -20,6 +19,7 @@ SHARPNESS = 3.5
 PRIOR_WEIGHT = 0.5
 MATCHED_WEIGHT = 0.19
 MATCHED_FLOOR = 0.06  # of an even share
+LEAST_SEPARATION = 0.3  # in standard deviations: classes that the source cannot tell apart say little about a mix
 
 
 class MixEstimator:
@@ -39,7 +39,8 @@ class MixEstimator:
         backward = self._standardised(self._source @ centroids, self._target @ centroids - memberships)  # held out
         classes, scores = np.split(FORWARD_SHARE * self._forward + (1 - FORWARD_SHARE) * backward, [len(mix)])
         log_mix = np.log(mix + LEAST_SHARE)
-        counted = softmax(SHARPNESS * scores / spread(scores) + PRIOR_WEIGHT * log_mix, axis=1).mean(axis=0)
+        prior = PRIOR_WEIGHT * log_mix / (len(mix) - 1)
+        counted = softmax(SHARPNESS * scores / spread(scores) + prior, axis=1).mean(axis=0)
         estimate = np.log(counted + LEAST_SHARE) + MATCHED_WEIGHT * np.log(_matched_mix(classes, scores.mean(axis=0)))
         return softmax((log_mix + 2 * estimate) / 3)  # damped
 
@@ -52,9 +53,6 @@ class MixEstimator:
 
 
 def _matched_mix(class_scores: np.ndarray, mean_score: np.ndarray) -> np.ndarray:
-    """The mix of the source's classes that has the target's mean score: exact if only the mix shifts, but noisy."""
-    count, heavy = len(mean_score), 100 * (1 + abs(class_scores).max())  # a heavy row makes the shares sum to 1
-    shares = nnls(np.vstack([class_scores.T, np.full(count, heavy)]), np.append(mean_score, heavy), maxiter=50 * count)[
-        0
-    ]
-    return np.maximum(shares, MATCHED_FLOOR / count)
+    """The mix that would give the target's mean score, were the classes evenly spaced and only the mix shifted."""
+    count, own_score = len(mean_score), max(class_scores.diagonal().mean(), LEAST_SEPARATION)
+    return np.maximum(1 + (count - 1) * mean_score / own_score, MATCHED_FLOOR) / count

@@ -12,7 +12,7 @@ from textda.learners.leave_one_out import SourceRidge, TargetRidge
 from textda.learners.mix_estimate import MixEstimator
 from textda.learners.term_weights import weighted
 
-SHARPNESS = 2.5  # of soft labels, per standard deviation of the scores
+SHARPNESS = 2.8  # of soft labels, per standard deviation of the scores
 CONFIDENCE = 3.0  # of reported probabilities, per unit of score
 COST = 0.5  # of a squared error: a ridge penalty of 1
 LABELLED_WEIGHT = 4.0  # of a labelled target row
