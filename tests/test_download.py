@@ -77,7 +77,7 @@ def test_a_failure_says_what_to_do_and_leaves_nothing(fetch, server, tmp_path, p
     with pytest.raises(TextdaError, match=reason) as error:
         fetch(path)
     place = tmp_path / "cache" / "corpora" / "mine"
-    assert f"Ask the archive.\nPut it in {place}" in str(error.value)
+    assert f"Ask the archive.\nPut the file in {place}" in str(error.value)
     assert not list(place.iterdir())
     assert fetch(path, "good").read_bytes() == CONTENT  # a rerun, and the second address
 

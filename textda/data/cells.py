@@ -31,6 +31,11 @@ def cell_texts(values: list) -> list[str]:
     return values if set(map(type, values)) == {str} else list(map(cell_text, values))
 
 
+def cell_name(value: object) -> str:
+    """A value as the name of a class. 1.0 is "1", since a column of whole numbers turns to floats at its first gap."""
+    return cell_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
 def plain(text: str) -> str:
     """`text` with the characters that would steer a terminal made visible. Tabs and line feeds stay."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

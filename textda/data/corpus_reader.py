@@ -9,21 +9,17 @@ from typing import Any
 import numpy as np
 
 from textda.data.arrays import ARRAY_SUFFIXES, as_column, read_arrays, side_by_side
-from textda.data.cells import cell_text
+from textda.data.cells import cell_name
 from textda.data.corpus import Corpus, Layout
 from textda.data.definition import check_names
 from textda.data.documents import find_column, read_documents
 from textda.data.examples import Examples
 from textda.data.locate import locate
+from textda.data.preprocessing import dense
 from textda.data.reading import Rows, read_rows
 from textda.data.reading.grid import name_key
 from textda.data.reuters import read_reuters
 from textda.errors import TextdaError, unknown_name
-
-
-def cell_name(value: Any) -> str:
-    """A cell as a name: 1.0 is "1", and a missing value is ""."""
-    return cell_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
 @dataclass(frozen=True)
@@ -111,7 +107,7 @@ class CorpusReader:
             targets = side_by_side(blocks, layout.transpose)
             if targets.shape[1] == 1 or targets.shape[0] != n_rows:
                 return _table(matrix, np.array(as_column(layout.targets[0], targets, n_rows)), columns)
-            return _table(matrix, targets.toarray() if hasattr(targets, "toarray") else targets, columns)
+            return _table(matrix, dense(targets), columns)
         if self.corpus.definition.hierarchy:
             return _table(matrix, _classes([None] * n_rows), columns)
         label = column_named(layout.label or "label", columns)

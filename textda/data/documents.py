@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from textda.data.cells import cell_text, cell_texts
+from textda.data.cells import cell_name, cell_texts
 from textda.data.reading import Location, Rows, locate_all, read_rows
 from textda.data.reading.grid import name_key
 from textda.data.reading.rows import counted
@@ -40,7 +40,7 @@ class Documents:
 
 def label_key(label: object) -> str:
     """Labels with the same key are one class: they differ only in letter case or spacing."""
-    return name_key(unicodedata.normalize("NFKC", _label_text(label) or ""))
+    return name_key(unicodedata.normalize("NFKC", cell_name(label)))
 
 
 def find_column(name: str, columns: Iterable[str]) -> str | None:
@@ -140,7 +140,7 @@ class _Columns:
 
     def labels(self, rows: Rows) -> list[str | None] | None:
         values = _values(rows, self.label_column)
-        return list(map(_label_text, values)) if values else None
+        return [cell_name(value) or None for value in values] if values else None
 
 
 def require_columns(names: Iterable[str], batches: Sequence[Rows], where: str, option: str) -> None:
@@ -165,12 +165,6 @@ def _values(rows: Rows, name: str) -> list | None:
             return [next((value for value in row if value is not None), None) for row in by_row]
     column = find_column(name, rows.columns)
     return None if column is None else rows.columns[column]
-
-
-def _label_text(value: object) -> str | None:
-    if isinstance(value, float) and value.is_integer():  # a column of whole numbers turns to floats at its first gap
-        value = int(value)
-    return cell_text(value).strip() or None
 
 
 def _one_spelling(labels: list[str | None], notes: list[str]) -> list[str | None]:

@@ -37,7 +37,8 @@ def locate(corpus: Corpus, layout: Layout, data: Path | None = None) -> Path:
         except TextdaError as error:
             problem = str(error)
     if definition.obtain:
-        mend = f"{definition.obtain.strip()}\nPut it in {cached} or in $TEXTDA_DATA/{subfolder}"
+        steps = definition.obtain.strip().replace("{here}", str(beside[0] if beside else "."))
+        mend = f"{steps}\nPut the file in {cached} or in $TEXTDA_DATA/{subfolder}"
     else:
         mend = f"Put it beside {corpus.path}"
     raise TextdaError(f"{problem}\n{mend}, or name its place with --data.")

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from textda.data.catalog import find_tasks
+from textda.data.cells import cell_name
 from textda.data.corpus import Hierarchy
-from textda.data.corpus_reader import CorpusReader, Table, cell_name
+from textda.data.corpus_reader import CorpusReader, Table
 from textda.data.documents import label_key
 from textda.data.examples import Examples, Split, text_key
 from textda.data.hierarchy import Tags, split_hierarchy
