@@ -105,3 +105,17 @@ def test_the_manuals_example(folder):
     names = {"source_texts": source_texts, "source_labels": source_labels, "target_texts": source_texts[::2]}
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
     assert "Which terms drive each class?" in Parsed(folder / "report.html").texts
+
+
+def test_class_terms_name_a_word_once_and_quote_punctuation(tmp_path):
+    marks = {"sport": " !", "food": " isn't"}
+    (source, labels), (target, _) = (
+        zip(*((text + marks[label] * (row % 3 == 0), label) for row, (text, label) in enumerate(topic_rows(seed, 60))))  # noqa: B905
+        for seed in (1, 2)
+    )
+    found = examine(AdaptiveTextClassifier().fit(source, labels, target), source, labels, target)
+    food, sport = found.class_terms
+    assert {"bread", "oven", "sauce", "recipe", "butter", "onion"} <= set(food)
+    assert not [term for term in food + sport if term.endswith("*") or term == "t"]
+    found.write(tmp_path / "page.html")
+    assert "“!”" in (tmp_path / "page.html").read_text("utf-8")

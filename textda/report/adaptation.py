@@ -10,17 +10,15 @@ import numpy as np
 
 from textda.atomic import write_text
 from textda.errors import TextdaError
-from textda.estimator import Matrix
 from textda.model.classifier import AdaptiveTextClassifier
 from textda.model.inputs import as_labels, as_texts
+from textda.report.class_terms import class_terms
 from textda.report.distances import separability
 from textda.report.suggestions import suggest
-from textda.report.topics import correlations, deviations, top_columns
 from textda.report.vocabulary import Vocabulary
 
 SAMPLED = 2_000  # documents of each domain, for whatever needs their features
 SUGGESTED = 50
-TERMS_PER_CLASS = 12
 
 
 @dataclass(frozen=True)
@@ -99,9 +97,7 @@ def examine(
     some_target = [target[row] for row in target_rows]
     X = model.features_.transform([source[row] for row in source_rows] + some_target)
     is_source = np.arange(X.shape[0]) < len(source_rows)
-    weights = _term_weights(model, X[~is_source])
-    scores = correlations(X[~is_source], probabilities[target_rows]) * (1 if weights is None else weights)
-    terms = model.features_.terms(some_target)
+    terms, weighed = class_terms(model, some_target, X[~is_source], probabilities[target_rows])
     return Findings(
         model=model,
         texts=target,
@@ -113,8 +109,8 @@ def examine(
         separability=separability(X, is_source),
         source_only=source_only,
         changed=unlabelled[differs[unlabelled]],
-        class_terms=[terms[top_columns(row, terms, TERMS_PER_CLASS)].tolist() for row in scores],
-        weighed=weights is not None,
+        class_terms=terms,
+        weighed=weighed,
         suggested=suggest(model, target, probabilities, unlabelled, SUGGESTED),
     )
 
@@ -132,11 +128,3 @@ def _source_only(
         return baseline.fit_predict_proba(source, labels, target).argmax(axis=1)
     except TextdaError:  # it drops stop words, which may be all there is
         return None
-
-
-def _term_weights(model: AdaptiveTextClassifier, X: Matrix) -> np.ndarray | None:
-    """How far each term raises each class's score across the rows of `X`. None unless the model is linear in terms."""
-    coef: Any = getattr(model.chain_.learner_, "coef_", None)
-    if model.chain_.embeddings_ or np.shape(coef) != (len(model.classes_), X.shape[1]):
-        return None
-    return np.maximum(coef - np.mean(coef, axis=0), 0) * deviations(X)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -141,7 +142,7 @@ def _add_terms(page: Page, findings: "Findings") -> None:
     if any(term[1:].endswith("*") for terms in findings.class_terms for term in terms):
         how += " A final * stands for any ending."
     pairs = zip(findings.model.classes_, findings.class_terms, strict=True)
-    quotes = [(str(label), " · ".join(map(_word, terms)) or "(none)") for label, terms in pairs]
+    quotes = [(str(label), " · ".join(map(_term, terms)) or "(none)") for label, terms in pairs]
     page.add(Heading("Which terms drive each class?"), how, Quotes(quotes))
 
 
@@ -168,6 +169,12 @@ def _add_suggestions(page: Page, findings: "Findings") -> None:
 def _quote(findings: "Findings", row: int, about: str) -> tuple[str, str]:
     text = " ".join(findings.texts[row].split())
     return f"Document {row + 1:,}: {about}", text[:LONGEST_QUOTE] + "…" * (len(text) > LONGEST_QUOTE)
+
+
+def _term(term: str) -> str:
+    """Punctuation stands in quotation marks, lest it be taken for the page's own."""
+    joined = re.sub(r" ?(['’]) ?", r"\1", term)
+    return _word(joined) if re.fullmatch(r"\w+( \w+|\*)?", joined) else f"“{_word(joined)}”"
 
 
 def _word(word: str) -> str:
