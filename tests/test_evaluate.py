@@ -324,3 +324,4 @@ def test_several_names_get_a_folder_each_and_list_shows_names(folder):
     assert sorted(path.parent.name for path in folder.glob("all/*/results.csv")) == ["blobs", "texts"]
     listed = CliRunner().invoke(app, ["list"]).output
     assert all(name in listed for name in ("reuters", "orgs_vs_people", "table1", "mmde", "tsvm", "144 tasks"))
+    assert "\n  synthetic " in listed and "\n  +harmonic " in listed

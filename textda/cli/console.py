@@ -4,8 +4,6 @@ import sys
 
 from textda.data.cells import plain
 
-__all__ = ["plain", "say", "show"]
-
 
 def say(text: str) -> None:
     """A message on standard error."""

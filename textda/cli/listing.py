@@ -11,18 +11,21 @@ MOST_TASKS = 12
 def list_names() -> None:
     """Show the corpora, tasks, pipelines and methods."""
     from textda.data.catalog import builtin_corpora
+    from textda.experiment.options import SYNTHETIC
     from textda.experiment.pipeline import builtin_pipelines, read_pipeline
-    from textda.model.methods import EMBEDDINGS, LEARNERS
+    from textda.model.methods import EMBEDDINGS, HARMONIC, LEARNERS
 
     corpora = builtin_corpora()
     sections = {
         "Corpora": {name: corpus.definition.description for name, corpus in corpora.items()},
         "Tasks, by corpus": {name: _some(list(corpus.tasks)) for name, corpus in corpora.items()},
-        "Pipelines": {name: read_pipeline(path).description for name, path in builtin_pipelines().items()},
+        "Pipelines": {name: read_pipeline(path).description for name, path in builtin_pipelines().items()}
+        | {SYNTHETIC: "The MMDE paper's Figure 1: MVU and MMDE on two Gaussians, by both solvers"},
         "Methods are LEARNER or EMBEDDING+LEARNER, such as mmde+svm and mmde+tsvm.\nLearners": {
             name: entry.description for name, entry in LEARNERS.items()
         },
         "Embeddings": {name: entry.description for name, entry in EMBEDDINGS.items()},
+        "An optional ending, as in mmde+svm+harmonic": {"+harmonic": HARMONIC.description},
     }
     width = max(shutil.get_terminal_size().columns, 40)
     for title, entries in sections.items():
