@@ -3,8 +3,9 @@
 import hashlib
 import re
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -28,7 +29,8 @@ class SentenceEncoder:
         except ImportError as error:
             raise missing_extra("An encoder", "encoders") from error
         try:
-            self.model = SentenceTransformer(name, trust_remote_code=False)
+            with _bars_only_on_a_terminal():
+                self.model = SentenceTransformer(name, trust_remote_code=False)
         except (OSError, ValueError) as error:
             raise TextdaError(
                 f"Cannot load the encoder {name!r}. Give a sentence-transformers name or a folder that holds one. "
@@ -44,10 +46,7 @@ class SentenceEncoder:
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """One unit vector per text. Texts met before come from the cache, which holds their hashes, not the texts."""
         keys = [hashlib.sha256(text.encode("utf-8", "replace")).digest() for text in texts]
-        folder = cache_folder() / "encodings"
-        folder.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(folder / f"{self.fingerprint}.sqlite", timeout=600)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+        with closing(_open_cache(self.fingerprint)) as cache:
             vectors, missing = {}, {}
             for key, text in zip(keys, texts, strict=True):
                 if row := cache.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone():
@@ -59,7 +58,7 @@ class SentenceEncoder:
                 for start in range(0, len(by_length), TEXTS_PER_COMMIT):
                     chunk = by_length[start : start + TEXTS_PER_COMMIT]
                     fresh = dict(zip(chunk, map(bytes, self._run([missing[key] for key in chunk])), strict=True))
-                    with cache:
+                    with suppress(sqlite3.OperationalError), cache:  # a full or read-only cache costs only time
                         cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", fresh.items())
                     vectors.update(fresh)
                     advance(len(chunk))
@@ -72,6 +71,31 @@ class SentenceEncoder:
             clean, prompt=self.prefix, batch_size=BATCH, normalize_embeddings=True, show_progress_bar=False
         )
         return np.asarray(vectors, dtype=np.float32)
+
+
+@contextmanager
+def _bars_only_on_a_terminal() -> Iterator[None]:
+    from transformers.utils import logging
+
+    hide = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
+    if hide:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if hide:
+            logging.enable_progress_bar()
+
+
+def _open_cache(fingerprint: str) -> sqlite3.Connection:
+    """An encoder's cache, or one in memory if that cannot be made or is damaged."""
+    create = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
+    path = cache_folder() / "encodings" / f"{fingerprint}.sqlite"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return sqlite3.connect(path, timeout=600).execute(create).connection
+    except (OSError, sqlite3.DatabaseError):
+        return sqlite3.connect(":memory:").execute(create).connection
 
 
 def expected_prefix(name: str, model: Any) -> str:
