@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.preprocessing import KernelCenterer
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from textda.compiled import spans
+from textda.compiled import kernel, spans
 from textda.embedding.neighbours import nearest_neighbours
 from textda.estimator import Matrix
 
@@ -63,8 +63,28 @@ def _shortest_links(X: Matrix, pairs: np.ndarray) -> np.ndarray:
 def squared_lengths(X: Matrix, edges: np.ndarray) -> np.ndarray:
     """From differences, which stay exact for rows that nearly coincide."""
     X = X.astype(np.float64, copy=False)
+    if sparse.issparse(X):
+        return _sparse_lengths(X.indptr, X.indices, X.data, X.shape[1], edges)
     parts = [row_norms(X[edges[span, 0]] - X[edges[span, 1]], squared=True) for span in spans(len(edges), 10_000)]
     return np.concatenate([np.empty(0), *parts])
+
+
+@kernel
+def _sparse_lengths(
+    indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, edges: np.ndarray
+) -> np.ndarray:
+    lengths, difference = np.zeros(len(edges)), np.zeros(width)
+    for edge in range(len(edges)):
+        for row, sign in ((edges[edge, 0], 1.0), (edges[edge, 1], -1.0)):
+            for at in range(indptr[row], indptr[row + 1]):
+                difference[columns[at]] += sign * values[at]
+        total = 0.0
+        for row in edges[edge]:
+            for at in range(indptr[row], indptr[row + 1]):
+                total += difference[columns[at]] ** 2
+                difference[columns[at]] = 0
+        lengths[edge] = total
+    return lengths
 
 
 def laplacian(edges: np.ndarray, weights: np.ndarray, n: int) -> sparse.csr_matrix:

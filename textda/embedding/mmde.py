@@ -15,7 +15,7 @@ from textda.embedding import reference
 from textda.embedding.graph import is_flat, neighbour_edges, row_keys, squared_lengths, zero_means_empty
 from textda.embedding.lowrank import solve_low_rank
 from textda.embedding.neighbours import nearest_neighbours
-from textda.embedding.problem import GAP_TOLERANCE, Problem, Solution
+from textda.embedding.problem import Problem, Solution
 from textda.errors import TextdaError, unknown_name
 from textda.estimator import DomainEstimator, Matrix, check_count, check_rows, check_weight
 
@@ -37,7 +37,7 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
     cross_neighbors : int
         Further neighbours that each row takes from the other domain. The paper uses none.
     max_iter : int or None
-        Solver steps. None allows 3,000, and more on small inputs.
+        Solver steps. None allows at least 3,000, but beyond 30,000 distinct rows it stops once the edges hold.
     random_state : int, RandomState or None
         Seeds the low-rank solver's start.
 
@@ -54,7 +54,7 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         Edges that join the two domains.
     """
 
-    max_rows = 1_000_000
+    max_rows = 500_000
 
     def __init__(
         self,
@@ -97,7 +97,7 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
             squared_lengths(self.points_, edges),
             self._contrast(source_counts, counts - source_counts),
             counts / len(rows),
-            self.variance_weight,
+            float(self.variance_weight),
             rigid=is_flat(self.points_, self.n_neighbors),
         )
         solution = self._solve(problem)
@@ -160,20 +160,23 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         return source_counts / source_counts.sum() - target_counts / target_counts.sum()
 
     def _solve(self, problem: Problem) -> Solution:
-        max_steps = self.max_iter or int(np.clip(2e7 / len(problem.edges), 3_000, 50_000))
         if self.solver == "scs":
-            return reference.solve_with_scs(problem, max_steps)
-        return solve_low_rank(problem, self.points_, max_steps, check_random_state(self.random_state))
+            return reference.solve_with_scs(problem, self.max_iter or reference.MAX_STEPS)
+        return solve_low_rank(problem, self.points_, self.max_iter, check_random_state(self.random_state))
 
     def _report(self, problem: Problem, solution: Solution, is_source: np.ndarray) -> None:
         discrepancy, reward = problem.terms(solution.factor)
         self.objective_, self.residual_, self.duality_gap_ = discrepancy - reward, solution.residual, solution.gap
         self.rank_, self.n_iter_ = self.factor_.shape[1], solution.steps
-        self.converged_ = solution.residual <= problem.residual_tolerance and solution.gap <= GAP_TOLERANCE
+        self.converged_ = problem.is_solved_by(solution)
         self.cross_edges_ = int(np.sum(is_source[self.edges_[:, 0]] != is_source[self.edges_[:, 1]]))
         name = type(self).__name__
         if not self.converged_:
-            mend = "The graph is rigid: lower n_neighbors" if problem.rigid else "Raise max_iter"
+            mend = (
+                "The graph is rigid: lower n_neighbors"
+                if problem.rigid
+                else f"To solve on, set max_iter={3 * max(solution.steps, 1_000)}"
+            )
             warnings.warn(
                 f"{name} has not converged (residual {solution.residual:.1e}, duality gap {solution.gap:.1%}), "
                 f"so its embedding may differ from the optimum. {mend}.",

@@ -8,7 +8,7 @@ from textda.compiled import kernel, spans, thread_map
 from textda.estimator import Matrix
 
 EXACT_ROWS = 20_000  # sparse search among more rows than this is approximate:
-POSTINGS = 1_000  # each column proposes only the rows in which it weighs most,
+POSTINGS = 600  # each column proposes only the rows in which it weighs most,
 SHORTLIST = 10  # and this many times k of the proposed rows are measured exactly.
 DENSE_BLOCK = 4_000_000  # distances held at once
 

@@ -1,6 +1,6 @@
 """MMDE's semidefinite programme, over the distinct rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,18 @@ class Problem:
     def size(self) -> int:
         return len(self.mass)
 
+    def renumbered(self, order: np.ndarray) -> "Problem":
+        """The same problem with point `order[i]` as point i, and the edges sorted."""
+        edges = np.sort(np.argsort(order)[self.edges], axis=1)
+        by_row = np.argsort(edges[:, 0] * self.size + edges[:, 1])
+        return replace(
+            self,
+            edges=edges[by_row],
+            lengths=self.lengths[by_row],
+            contrast=self.contrast[order],
+            mass=self.mass[order],
+        )
+
     def terms(self, factor: np.ndarray) -> tuple[float, float]:
         """The squared distance between the domains' means, and the reward for variance."""
         centred = factor - self.mass @ factor
@@ -42,6 +54,9 @@ class Problem:
         """The objective's distance from a lower bound, relative to the size of its two terms."""
         discrepancy, reward = self.terms(factor)
         return abs(discrepancy - reward - bound) / max(discrepancy + reward, np.finfo(float).tiny)
+
+    def is_solved_by(self, solution: "Solution") -> bool:
+        return solution.residual <= self.residual_tolerance and solution.gap <= GAP_TOLERANCE
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from textda.embedding.problem import Problem, Solution
 from textda.errors import TextdaError
 
 MAX_ROWS = 1_500
-EPS = 1e-3
+MAX_STEPS = 20_000
+PRECISIONS = (1e-3, 1e-5, 1e-7)  # SCS's eps, tightened until the result passes the low-rank solver's test
 
 
 def check_size(n_rows: int) -> None:
@@ -30,12 +31,18 @@ def solve_with_scs(problem: Problem, max_steps: int) -> Solution:
     objective = problem.contrast @ K @ problem.contrast - problem.variance_weight * variance
     kept = K[i, i] + K[j, j] - 2 * K[i, j] == problem.lengths / scale
     programme = cp.Problem(cp.Minimize(n * objective), [kept, cp.sum(K) == 0])
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the certificate judges the accuracy
-        programme.solve(solver=cp.SCS, eps=EPS * 1e-3 if problem.rigid else EPS, max_iters=max_steps)
-    if K.value is None:
-        raise TextdaError(f"SCS found no solution ({programme.status}). Lower n_neighbors, or use solver='lowrank'.")
-    values, vectors = np.linalg.eigh(scale * K.value)
-    used = values > 1e-9 * values[-1]
-    factor = vectors[:, used] * np.sqrt(values[used])
-    bound, _ = lower_bound(problem, kept.dual_value / n, factor)
-    return Solution(factor, problem.residual(factor), problem.gap(factor, bound), programme.solver_stats.num_iters)
+    steps = 0
+    for eps in PRECISIONS:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the certificate judges the accuracy
+            programme.solve(solver=cp.SCS, eps=eps, max_iters=max_steps - steps, warm_start=True)
+        if K.value is None:
+            raise TextdaError(f"SCS found no solution ({programme.status}). Use solver='lowrank'.")
+        steps += int(programme.solver_stats.num_iters or 0)
+        values, vectors = np.linalg.eigh(scale * K.value)
+        used = values > 1e-9 * values[-1]
+        factor = vectors[:, used] * np.sqrt(values[used])
+        bound, _ = lower_bound(problem, np.asarray(kept.dual_value) / n, factor)
+        solution = Solution(factor, problem.residual(factor), problem.gap(factor, bound), steps)
+        if problem.is_solved_by(solution) or steps >= max_steps:
+            break
+    return solution
