@@ -224,3 +224,27 @@ def test_cluster_gives_the_local_results_though_workers_stop(run, model, monkeyp
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     assert "No Dask scheduler answers" in run(*command, code=1).err
     assert read("remote.csv") == read("local.csv")
+
+
+def test_the_label_column_is_never_read_as_text(run):
+    columns = ["--text-column", "text", "--text-column", "Label"]
+    assert "both text and label" in run("adapt", NEWS, BLOGS, "--out", "a.csv", *columns, code=1).err
+
+
+def test_swapped_columns_get_a_short_warning(run):
+    write("swapped.csv", [{"text": row["label"], "label": row["text"]} for row in read(NEWS)[:40]])
+    message = run("adapt", "swapped.csv", BLOGS, "--out", "a.csv", "--method", "nb").err
+    assert "Is --label-column the right column?" in message
+    assert max(map(len, message.splitlines())) < 1600
+
+
+def test_a_score_on_the_sources_own_texts_is_flagged(run):
+    write("mixed.csv", read(NEWS)[:7] + read(BLOGS))
+    assert "The source has 7 of the target's texts" in run("adapt", NEWS, "mixed.csv", "--out", "a.csv").err
+
+
+def test_a_tilde_that_the_shell_left_means_home(run, model, monkeypatch, tmp_path):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    run("predict", model, BLOGS, "--out=~/a.csv")
+    assert len(read(tmp_path / "home" / "a.csv")) == len(read(BLOGS))

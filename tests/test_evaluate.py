@@ -261,6 +261,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_stops(folder, dask_clu
     [
         ("tabel1", {}, "Did you mean 'table1'"),
         (None, {}, "either a name"),
+        ("news.csv", {}, "give --source"),
         (None, {"source": "news.csv"}, "Give both"),
         (None, {"source": "news.csv", "target": "./news.csv"}, "also in its source"),
         ("texts.toml", {"methods": ["mmde+svmm"]}, "Did you mean 'svm'"),
@@ -291,7 +292,9 @@ def test_builtin_pipelines_name_real_tasks_methods_and_settings(name):
     corpus, tasks = find_tasks(pipeline.tasks[0])
     labels = [method.label for entry in pipeline.methods for method in expand(entry, Path(), corpus.is_regression)]
     assert len(set(labels)) == len(labels) > 1
-    assert all(figures.beside in labels and list(figures.scores) == tasks for figures in pipeline.published)
+    assert all(
+        figures.beside in ["", *labels] and list(figures.scores) in (tasks, ["mean"]) for figures in pipeline.published
+    )
 
 
 def test_the_manuals_examples(folder):
@@ -325,3 +328,8 @@ def test_several_names_get_a_folder_each_and_list_shows_names(folder):
     listed = CliRunner().invoke(app, ["list"]).output
     assert all(name in listed for name in ("reuters", "orgs_vs_people", "table1", "mmde", "tsvm", "144 tasks"))
     assert "\n  synthetic " in listed and "\n  +harmonic " in listed
+
+
+def test_a_method_in_capitals_is_still_the_baseline(folder):
+    results = evaluate(text_corpus(folder), methods=["SVM", "nb"], repeats=1)
+    assert results.plan.baseline == "svm"

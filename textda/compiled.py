@@ -2,15 +2,22 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import numba
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Sums may be reordered so that they vectorise. Infinities and NaN keep their meaning.
-kernel = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use. Sums may be reordered so that they vectorise. Infinities and NaN keep their meaning."""
+    jit: Any = partial(numba.njit, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+    try:
+        return jit(cache=True)(function)
+    except RuntimeError:  # numba can write neither beside the package nor in the user's home
+        return jit(function)
 
 
 def thread_count() -> int:

@@ -17,6 +17,8 @@ from textda.errors import TextdaError
 if TYPE_CHECKING:
     from textda.data.documents import Documents
 
+MOST_LISTED, LONGEST_LABEL = 30, 40
+
 
 def adapt(
     files: Annotated[
@@ -75,7 +77,9 @@ def adapt(
     classes = sorted(sizes)
     if len(classes) < 2:
         raise TextdaError(f"The source has only one class, {classes[0]!r}. Add examples of another.")
-    say(f"Source: {len(source):,} documents ({_listed([f'{label} {sizes[label]:,}' for label in classes])}).")
+    say(f"Source: {len(source):,} documents ({_listed({label: f'{sizes[label]:,}' for label in classes})}).")
+    if len(classes) > MOST_LISTED and 2 * len(classes) > len(source):
+        say("Warning: Most labels have a single document. Is --label-column the right column?")
     shares = shares and {known_class(name, classes, "--class-mix"): share for name, share in shares.items()}
     documents = read(targets, require_labels=False)
     few = read([labelled], require_labels=True) if labelled else None
@@ -99,6 +103,8 @@ def adapt(
             start += len(rows)
         if save:
             model.save(save)
+    if documents.labels and (repeats := sum(map(set(filter(None, source.texts)).__contains__, documents.texts))):
+        say(f"Warning: The source has {repeats:,} of the target's texts too, which flatters any score.")
     _summarise(model, documents, predictions["predicted_label"], given, out, stated_mix=shares is not None)
     if save:
         say(f"Saved the model as {save}.")
@@ -145,8 +151,13 @@ def _parse_class_mix(text: str) -> dict[str, float]:
     return shares
 
 
-def _listed(items: list[str], most: int = 30) -> str:
-    return ", ".join(items[:most]) + (f", and {len(items) - most:,} more" if len(items) > most else "")
+def _listed(figures: dict[str, str]) -> str:
+    """The first classes, each with its figure."""
+    from textda.report.tables_layout import shortened
+
+    items = [f"{shortened(label, LONGEST_LABEL)} {figure}" for label, figure in figures.items()]
+    rest = len(items) - MOST_LISTED
+    return ", ".join(items[:MOST_LISTED]) + (f", and {rest:,} more" if rest > 0 else "")
 
 
 def _summarise(
@@ -165,6 +176,6 @@ def _summarise(
         say(f"Learned from {sum(map(bool, given)):,} labelled target documents, which no score counts.")
         truth = truth and [None if known else label for label, known in zip(truth, given, strict=False)]
     tally.add(documents.texts, truth, predicted)
-    mix = _listed([f"{label} {share:.1%}" for label, share in model.class_mix_.items()])
+    mix = _listed({label: f"{share:.1%}" for label, share in model.class_mix_.items()})
     say(f"{'Given' if stated_mix else 'Estimated'} class mix of the target: {mix}.")
     tally.tell(out)

@@ -3,10 +3,12 @@
 import gc
 import io
 import os
+import re
 import signal
 import sys
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
@@ -75,7 +77,7 @@ def _run(program: typer.Typer) -> None:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            program()
+            program(args=list(map(_with_home, sys.argv[1:])))
     except SystemExit as leaving:  # typer turns Ctrl-C into 130, and a broken pipe into a silent 1
         if leaving.code == 130:
             say("Interrupted.")
@@ -89,6 +91,11 @@ def _run(program: typer.Typer) -> None:
         _fail(f"{os.fsdecode(error.filename)}: {error.strerror}." if isinstance(error.filename, str) else str(error))
     except MemoryError:
         _fail("Out of memory. Give fewer documents: adapt to a sample with --save, and label the rest with predict.")
+
+
+def _with_home(argument: str) -> str:
+    """Shells leave the ~ of `--out=~/a.csv` alone, which would make a folder of that name."""
+    return re.sub(r"^(--[\w-]+=)?~(?=/)", lambda found: (found[1] or "") + str(Path.home()), argument)
 
 
 def _show_warning(message: Warning | str, *where: object, **more: object) -> None:

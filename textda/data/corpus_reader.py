@@ -12,7 +12,7 @@ from textda.data.arrays import ARRAY_SUFFIXES, as_column, read_arrays, side_by_s
 from textda.data.cells import cell_name
 from textda.data.corpus import Corpus, Layout
 from textda.data.definition import check_names
-from textda.data.documents import find_column, read_documents
+from textda.data.documents import find_column, read_documents, refuse_label_as_text
 from textda.data.examples import Examples
 from textda.data.locate import locate
 from textda.data.preprocessing import dense
@@ -73,8 +73,7 @@ class CorpusReader:
     def _texts(self, path: Path | str, layout: Layout) -> Table:
         labels = None
         for answer in self._answer_columns(layout):
-            if find_column(answer, layout.text or ["text"]):
-                raise TextdaError(f"{answer!r} is both text and label, which gives the answer away. Choose one.")
+            refuse_label_as_text(answer, layout.text or ["text"])
         if layout.format == "reuters21578":
             columns = read_reuters(Path(path))
             parts = [columns[column_named(name, columns)] for name in layout.text or ["title", "body"]]

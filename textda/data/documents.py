@@ -112,6 +112,8 @@ def stream_documents(
                 choice = _Columns(rows, text_columns, label_column, or_usual)
                 require_columns(choice.text_columns, [rows], name, "--text-column")
                 require_columns([choice.label_column] if require_labels else [], [rows], name, "--label-column")
+                if require_labels:
+                    refuse_label_as_text(choice.label_column, choice.text_columns)
             texts, labels = choice.texts(rows), choice.labels(rows)
             if require_labels:
                 kept = [(text, label) for text, label in zip(texts, labels or (), strict=False) if label is not None]
@@ -149,6 +151,11 @@ def require_columns(names: Iterable[str], batches: Sequence[Rows], where: str, o
         if not any(_has(rows, name) for rows in batches):
             found = dict.fromkeys(repr(column[:60])[1:-1] for rows in batches for column in rows.columns)
             raise TextdaError(f"{where}: {unknown_name('column', name, found)} Name the right one with {option}.")
+
+
+def refuse_label_as_text(label_column: str, text_columns: Sequence[str]) -> None:
+    if find_column(label_column, text_columns):
+        raise TextdaError(f"{label_column!r} is both text and label, which gives the answer away. Choose one.")
 
 
 def _has(rows: Rows, name: str) -> bool:

@@ -30,7 +30,9 @@ def locate(corpus: Corpus, layout: Layout, data: Path | None = None) -> Path:
         if layout.format == "reuters21578" and any(folder.glob(SGML_FILES)):
             return folder
 
-    problem = f"Cannot find {layout.file}, of the corpus {corpus.name!r}" + (f", in {data}." if data else ".")
+    problem = f"Cannot find {layout.file}, of the corpus {corpus.name!r}" + (
+        f", in {data.absolute()}." if data else "."
+    )
     if definition.download and data is None:
         try:
             return download(definition.download.urls, definition.download.sha256, cached / Path(layout.file).name)

@@ -52,7 +52,7 @@ class Method:
 def expand(entry: MethodEntry, folder: Path, is_regression: bool) -> list[Method]:
     """The methods that one entry stands for, checked before any work starts."""
     user = UserEstimator.find(entry.name, folder) if ":" in entry.name else None
-    name = portable(entry.name)
+    name = portable(entry.name) if user else "".join(entry.name.lower().split())
     settings = entry.settings if user else entry.step_settings
     label = entry.label or " ".join([name, *(f"{key}={value}" for key, value in settings.items())])
     methods = [

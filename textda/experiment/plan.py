@@ -95,6 +95,8 @@ def _from_name(name: str) -> Choice:
     if name == SYNTHETIC:
         raise TextdaError(f"{name} has no scores to compare. From Python, call textda.evaluate.synthetic().")
     pipelines = builtin_pipelines()
+    if Path(name).is_file() and Path(name).suffix and not is_toml(name):
+        raise TextdaError(f"{name} is not a TOML file. For two labelled files, give --source FILE --target FILE.")
     path = pipelines.get(name) or (Path(name) if is_toml(name) and is_pipeline(read_toml(Path(name))) else None)
     pipeline, folder = (read_pipeline(path), path.parent) if path else (Pipeline(tasks=[name]), Path())
     found = [find_tasks(each, folder, () if path else [*pipelines, SYNTHETIC]) for each in pipeline.tasks]
