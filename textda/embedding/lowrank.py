@@ -63,7 +63,7 @@ def _optimise(
             errors = lagrangian.minimise(Y, penalty, round_steps)
             steps += round_steps
             advance(round_steps)
-            residual = np.linalg.norm(errors) / np.linalg.norm(problem.lengths)
+            residual = float(np.linalg.norm(errors) / np.linalg.norm(problem.lengths))
             if residual > aim and steps < plan.max_steps:
                 penalty *= plan.penalty_growth
                 if residual > 0.9 * last_residual:  # stalled: the rounds are too short to settle

@@ -38,7 +38,7 @@ class SelfTraining:
         self._plain, self._X, self._labels, self._sample_size = X, weighted(X, term_weights), labels, sample_size
         self._source_mix = labels[in_source].mean(axis=0, dtype=np.float64)
         self._source = _sample_by_class(np.flatnonzero(in_source), labels.argmax(axis=1), sample_size, rng)
-        self._is_known = labels.any(axis=1)
+        self._is_known = labels.sum(axis=1) > 0
         self._weights = np.where(self._is_known & ~in_source, LABELLED_WEIGHT, 1.0)
         self._targets, self._costs = np.zeros(labels.shape), np.zeros(len(labels))
         self.model = ResumableModel(self._X, labels.shape[1], hinge=False, rng=rng)
@@ -107,7 +107,7 @@ def _boundaries(scores: np.ndarray, mix: np.ndarray) -> np.ndarray:
 
 def _corrected_mix(mix: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The mix once the boundaries have moved towards the labelled rows. Those need not be a random sample."""
-    known = labels.any(axis=1)
+    known = labels.sum(axis=1) > 0
     if not known.any():
         return mix
     centred = scores + _boundaries(scores, mix)
