@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -73,6 +74,9 @@ class DomainEstimator(BaseEstimator):
     def _fit_input(self, X: Matrix, sample_domain: ArrayLike | None) -> tuple[Matrix, np.ndarray]:
         """`X` as floats, dense or CSR (it may be the caller's own array: never write to it), and the source mask."""
         X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32])
+        if sparse.issparse(X) and not X.has_canonical_format:
+            X = X.copy()  # SciPy would otherwise sort the caller's indices in place
+            X.sum_duplicates()
         return X, source_mask(sample_domain, X.shape[0])
 
     def _new_input(self, X: Matrix) -> Matrix:

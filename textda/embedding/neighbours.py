@@ -5,6 +5,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from textda.compiled import kernel, spans, thread_map
+from textda.errors import TextdaError
 from textda.estimator import Matrix
 
 EXACT_ROWS = 20_000  # sparse search among more rows than this is approximate:
@@ -24,6 +25,8 @@ def nearest_neighbours(
     n = X.shape[0]
     if queries is None:
         queries, groups, k = X, groups or (np.arange(n), np.arange(n)), min(k, n - 1)
+    if queries.shape[1] != X.shape[1]:
+        raise TextdaError(f"The queries have {queries.shape[1]} columns, but the rows have {X.shape[1]}.")
     row_groups, query_groups = (np.asarray(g, np.int64) for g in groups or (np.zeros(n), np.ones(queries.shape[0])))
     indices = np.full((queries.shape[0], min(k, n)), -1, dtype=np.int64)
     distances = np.full(indices.shape, np.inf)

@@ -21,7 +21,9 @@ def stated_mix(class_mix: Mapping[Any, float], classes: Sequence[Any]) -> np.nda
     given = dict(class_mix.items())
     for label, share in given.items():
         if label not in classes:
-            raise unknown_name("class in class_mix:", repr(label), map(repr, classes))
+            if alike := [known for known in classes if str(known) == str(label)]:
+                raise TextdaError(f"class_mix names {label!r}, but the label is {alike[0]!r}. Use the same type.")
+            raise unknown_name("class_mix label", str(label), map(str, classes))
         if not isinstance(share, numbers.Real) or not 0 <= float(share) < np.inf:
             raise TextdaError(f"class_mix gives {label!r} the share {share!r}. Shares are numbers of at least 0.")
     missing = [label for label in classes if label not in given]

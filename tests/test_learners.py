@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from made_up import topic_matrix
+from scipy import sparse
+from scipy.special import softmax
+from sklearn import config_context
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from textda import MMDE, MVU, TSVM, AutoAdapter, SourceOnly, make_method
+from textda.learners.class_mix import offsets_for_mix
+from textda.learners.dual import ResumableModel
+from textda.learners.harmonic import HarmonicFunction
+from textda.learners.leave_one_out import SourceRidge, TargetRidge
+from textda.learners.linear import MARGIN_SCALE, SVM, LogReg, NaiveBayes
+from textda.model.methods import EMBEDDINGS, LEARNERS
+
+CLASSIFIERS = [SVM(), LogReg(), NaiveBayes(), TSVM(), AutoAdapter(), SourceOnly(LogisticRegression())]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@parametrize_with_checks([*CLASSIFIERS, MMDE(max_iter=100), MVU(max_iter=100)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("name", [*LEARNERS, *(f"{name}+svm" for name in EMBEDDINGS), "mmde+svm+harmonic"])
+def test_target_labels_change_nothing_and_inputs_are_left_alone(name):
+    X, y, domain = topic_matrix(15)
+    scrambled, before = np.where(domain < 0, np.random.default_rng(0).integers(-1, 7, len(y)), y), X.copy()
+    first, second = (make_method(name).fit(X, labels, sample_domain=domain).predict(X) for labels in (y, scrambled))
+    np.testing.assert_array_equal(first, second)
+    assert (X.data == before.data).all() and (X.indices == before.indices).all()
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_without_a_target_the_learners_equal_scikit_learns(classes):
+    X, y, _ = topic_matrix(20, classes=classes)
+    svm = LinearSVC(tol=1e-8).fit(X, y)
+    for ours in (SVM(), TSVM()):
+        np.testing.assert_allclose(ours.fit(X, y).coef_[-len(svm.coef_) :] / MARGIN_SCALE, svm.coef_, atol=5e-3)
+    for ours, theirs in ((LogReg(), LogisticRegression()), (NaiveBayes(), MultinomialNB(alpha=0.1))):
+        np.testing.assert_allclose(ours.fit(X, y).predict_proba(X), theirs.fit(X, y).predict_proba(X), atol=1e-8)
+
+
+def ridge(X, Y, weights=None, penalty=1.0):
+    return Ridge(alpha=penalty, fit_intercept=False).fit(X, Y, sample_weight=weights)
+
+
+def test_resumed_ridge_equals_a_fresh_one():
+    X, rng = topic_matrix(10)[0], np.random.default_rng(0)
+    model, with_ones = ResumableModel(X, 3, False, np.random.RandomState(0)), np.c_[X.toarray(), np.ones(40)]
+    for _ in range(2):
+        Y, costs = rng.normal(size=(40, 3)), rng.choice([0, 0.5, 2], 40)
+        model.solve(Y, costs, 1e-8)
+        np.testing.assert_allclose(model.scores(X), ridge(with_ones, Y, 2 * costs).predict(with_ones), atol=1e-5)
+
+
+def test_leave_one_out_scores_equal_refitting_without_each_row():
+    X, _, domain = topic_matrix(10)
+    rng, X = np.random.default_rng(0), X.astype(np.float32)
+    Y, weights = rng.normal(size=(40, 2)).astype(np.float32), np.r_[np.ones(20), rng.choice([1, 4], 20)]
+    design = np.c_[X.toarray(), np.ones(40), 1e3 * (domain < 0)]  # a large column is an almost free intercept
+
+    def refitted(rows, row):
+        rows = rows[rows != row]
+        return ridge(design[rows], Y[rows], weights[rows]).predict(design[[row]])[0]
+
+    source = SourceRidge(X[:20], Y[:20], 1.0)
+    np.testing.assert_allclose(source.held_out, [refitted(np.arange(20), row) for row in range(20)], atol=1e-4)
+    target = TargetRidge(X[:20], X[20:], source.scores(X[20:]), 1 / weights[20:])
+    np.testing.assert_allclose(target.held_out(Y[20:]), [refitted(np.arange(40), r) for r in range(20, 40)], atol=1e-4)
+
+
+@given(st.integers(0, 1000), st.integers(2, 8), st.sampled_from([0.0, 0.1, 3.0, 30.0]))
+def test_offsets_give_any_mix(seed, classes, scale):
+    rng = np.random.default_rng(seed)
+    scores, mix = scale * rng.normal(size=(60, classes)), rng.dirichlet(np.ones(classes))
+    mix = np.r_[0, mix[1:] + 0.01] if seed % 2 else mix
+    mix /= mix.sum()
+    np.testing.assert_allclose(softmax(scores + offsets_for_mix(scores, mix), axis=1).mean(axis=0), mix, atol=2e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("name", ["tsvm", "auto", "mmde+tsvm"])
+def test_adapting_beats_the_source_svm_where_the_target_has_clusters(name, classes):
+    X, y, domain = topic_matrix(100, classes=classes)
+    ours, svm = (make_method(m).fit(X, y, domain).predict(X[domain < 0]) == y[domain < 0] for m in (name, "svm"))
+    assert ours.mean() > svm.mean() + 0.05
+
+
+def test_a_harmonic_function_is_linear_along_a_chain():
+    model = HarmonicFunction(n_neighbors=1).fit(np.array([[1.0], [6.0]]), np.array([[0.0], [1.0]]))
+    np.testing.assert_allclose(model.predict(np.arange(1.0, 7)[:, None])[:, 0], np.linspace(0, 1, 6))
+
+
+def test_harmonic_labels_keep_the_fitted_target_and_reach_new_rows():
+    X, y, domain = topic_matrix(100)
+    plain, harmonic = (make_method(m).fit(X[:320], y[:320], domain[:320]) for m in ("tsvm", "tsvm+harmonic"))
+    np.testing.assert_array_equal(harmonic.predict(X[200:320]), plain.predict(X[200:320]))
+    assert np.mean(harmonic.predict(sparse.csr_array(X[320:])) == y[320:]) > 0.85
+
+
+def test_a_pipeline_routes_the_domains():
+    X, y, domain = topic_matrix(20)
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(MMDE(), SourceOnly(LinearSVC())).fit(
+            X, np.where(domain < 0, -1, y), sample_domain=domain
+        )
+        np.testing.assert_array_equal(pipeline.predict(X), make_method("mmde+svm").fit(X, y, domain).predict(X))
+
+
+@pytest.mark.parametrize("classifier", CLASSIFIERS, ids=lambda estimator: type(estimator).__name__)
+def test_classifiers_work_in_skada(classifier):
+    X, y, domain = topic_matrix(20)
+    X, hidden = X.toarray(), np.where(domain < 0, -1, y)
+    with config_context(enable_metadata_routing=True):
+        from skada import make_da_pipeline
+        from skada.metrics import PredictionEntropyScorer
+
+        pipeline = make_da_pipeline(classifier).fit(X, hidden, sample_domain=domain)
+        assert np.isfinite(PredictionEntropyScorer()(pipeline, X, hidden, sample_domain=domain))
+        predicted = pipeline.predict(X[domain < 0], sample_domain=domain[domain < 0])
+    np.testing.assert_array_equal(predicted, make_method(classifier).fit(X, y, domain).predict(X[domain < 0]))

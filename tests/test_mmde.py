@@ -1,0 +1,194 @@
+import tracemalloc
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from made_up import topic_matrix, two_gaussians
+from scipy import linalg, sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from textda import MMDE, MVU, TextdaError, compiled
+from textda.embedding import certificate, lagrangian, lowrank
+from textda.embedding.graph import laplacian, neighbour_edges, squared_lengths
+from textda.embedding.problem import Problem
+
+pytestmark = pytest.mark.filterwarnings("ignore:The domains barely touch")
+
+
+def objective(K, domain, weight=1.0):
+    e = np.where(domain >= 0, 1 / np.sum(domain >= 0), -1 / np.sum(domain < 0))
+    return e @ K @ e - weight / len(e) * K.trace()
+
+
+def exact_optimum(X, domain, edges, weight=1.0):
+    """The programme as the docs state it, on all rows."""
+    X, (i, j) = sparse.csr_matrix(X).toarray(), edges.T
+    K = cp.Variable((len(X), len(X)), PSD=True)
+    kept = K[i, i] + K[j, j] - 2 * K[i, j] == ((X[i] - X[j]) ** 2).sum(axis=1)
+    programme = cp.Problem(cp.Minimize(len(X) * objective(K, domain, weight)), [kept, cp.sum(K) == 0])
+    return programme.solve(solver=cp.SCS, eps=1e-6, max_iters=10_000) / len(X)
+
+
+def text_problem(per_class):
+    X, _, domain = topic_matrix(per_class)
+    edges, n = neighbour_edges(X, 5, domain > 0), len(domain)
+    return Problem(edges, squared_lengths(X, edges), 2 * domain / n, np.full(n, 1 / n), 1.0, rigid=False)
+
+
+@pytest.mark.parametrize("solver", ["lowrank", "scs"])
+@pytest.mark.parametrize("weight", [0.1, 1.0])
+def test_both_solvers_reach_the_optimum_on_text(solver, weight):
+    X, _, domain = topic_matrix(15)
+    model = MMDE(n_neighbors=5, variance_weight=weight, solver=solver).fit(X, sample_domain=domain)
+    assert model.converged_ and model.residual_ <= 1e-3 and model.duality_gap_ <= 0.01
+    assert model.objective_ == pytest.approx(exact_optimum(X, domain, model.edges_, weight), rel=2e-3)
+    assert model.objective_ == pytest.approx(objective(model.factor_ @ model.factor_.T, domain, weight))
+    np.testing.assert_allclose(
+        squared_lengths(model.factor_, model.edges_), squared_lengths(X, model.edges_), atol=0.01
+    )
+
+
+@pytest.mark.parametrize(("dimensions", "k"), [(3, 3), (5, 4)])
+def test_the_solvers_agree_on_flexible_graphs_in_few_dimensions(dimensions, k):
+    X, domain = two_gaussians(15, dimensions, 2, seed=1)
+    ours, scs = (MMDE(n_neighbors=k, solver=solver).fit(X, sample_domain=domain) for solver in ("lowrank", "scs"))
+    assert ours.converged_ and ours.objective_ == pytest.approx(scs.objective_, rel=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rigid_graph_is_solved_or_said_not_to_be(seed, recwarn):
+    X, domain = two_gaussians(40, 2, 1 + seed, seed)
+    model, centred = MMDE(n_neighbors=12, max_iter=30_000).fit(X, sample_domain=domain), X - X.mean(axis=0)
+    assert model.converged_ != any(warning.category is ConvergenceWarning for warning in recwarn)
+    if model.converged_:  # the points themselves are the only solution
+        assert model.objective_ == pytest.approx(objective(centred @ centred.T, domain), abs=0.02)
+
+
+def test_mvu_straightens_a_chain():
+    angles = np.cumsum(np.linspace(0.1, 0.2, 20))
+    X = np.column_stack([np.cos(angles), np.sin(angles)])
+    along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(X, axis=0), axis=1))])
+    assert MVU(n_neighbors=1).fit(X).objective_ == pytest.approx(-along.var(), rel=1e-3)
+
+
+def test_duplicates_count_as_often_as_they_occur():
+    X, _, domain = topic_matrix(8)
+    rows = np.r_[np.arange(32), np.zeros(12, int), 20, 20]
+    domain = np.r_[domain, np.tile([1, -1], 7)]
+    model = MMDE(n_neighbors=4).fit(X[rows], sample_domain=domain)
+    np.testing.assert_array_equal(model.factor_[32:], model.factor_[rows[32:]])
+    assert model.objective_ == pytest.approx(exact_optimum(X[rows], domain, model.edges_), rel=5e-3)
+
+
+def test_empty_rows_stay_out_of_the_graph():
+    X, _, domain = topic_matrix(15)
+    padded = sparse.vstack([X, sparse.csr_matrix((3, X.shape[1]))], "csr")
+    model = MMDE().fit(padded, sample_domain=np.r_[domain, 1, -1, -1])
+    assert model.edges_.max() < X.shape[0] and not model.transform(padded[-1]).any()
+    assert model.objective_ == MMDE().fit(X, sample_domain=domain).objective_
+
+
+@given(st.integers(2, 12), st.integers(0, 100), st.sampled_from([1e-6, 1.0, 1e6]))
+def test_a_complete_graph_keeps_the_points_at_any_scale(n, seed, scale):
+    X = scale * np.random.default_rng(seed).normal(size=(n, 20))
+    model, centred = MMDE(n_components=30, n_neighbors=n), X - X.mean(axis=0)
+    Z = model.fit_transform(X, sample_domain=np.arange(n) % 2 - 1)
+    np.testing.assert_allclose(model.factor_ @ model.factor_.T, centred @ centred.T, atol=0.02 * scale**2)
+    assert Z.shape == (n, 30) and (Z**2).sum(axis=1).mean() == pytest.approx(1)
+
+
+def test_the_order_of_rows_and_the_threads_do_not_matter(monkeypatch):
+    X, _, domain = topic_matrix(20)
+    monkeypatch.setattr(lagrangian, "ROWS_PER_JOB", 16)
+    order = np.random.default_rng(0).permutation(len(domain))
+    monkeypatch.setattr(compiled, "thread_count", lambda: 1)
+    first = MMDE().fit_transform(X, sample_domain=domain)
+    monkeypatch.setattr(compiled, "thread_count", lambda: 2)
+    np.testing.assert_allclose(MMDE().fit_transform(X[order], sample_domain=domain[order]), first[order], atol=1e-6)
+
+
+def test_transform_keeps_fitted_rows_and_interpolates_new_ones():
+    X = np.array([[0.0], [1.0], [3.0]])
+    model = MVU(n_components=1, n_neighbors=2)
+    Z = model.fit_transform(X)
+    np.testing.assert_array_equal(model.transform(sparse.csr_matrix(X)), Z)
+    np.testing.assert_allclose(model.transform([[0.25]])[0], 0.9 * Z[0] + 0.1 * Z[1])
+
+
+def test_too_small_a_rank_is_grown(monkeypatch):
+    X, _, domain = topic_matrix(40)
+    expected, schedule_for = MMDE().fit(X, sample_domain=domain).objective_, lowrank.schedule_for
+    monkeypatch.setattr(lowrank, "schedule_for", lambda *given: schedule_for(*given)._replace(rank=12))
+    model = MMDE().fit(X, sample_domain=domain)
+    assert model.converged_ and model.rank_ > 12 and model.objective_ == pytest.approx(expected, rel=3e-3)
+
+
+@pytest.mark.parametrize("dense_rows", [0, 1_000])
+def test_the_bound_matches_a_dense_eigenvalue_and_never_exceeds_it(dense_rows, monkeypatch):
+    problem, rng = text_problem(40), np.random.default_rng(0)
+    n, y = problem.size, rng.normal(size=len(problem.edges)) / problem.size
+    S = (
+        np.outer(problem.contrast, problem.contrast)
+        - (np.eye(n) - 1 / n) / n
+        + laplacian(problem.edges, y, n).toarray()
+    )
+    unit = laplacian(problem.edges, np.ones(len(y)), n).toarray()
+    expected = -(y - linalg.eigvalsh(S[1:, 1:], unit[1:, 1:])[0]) @ problem.lengths
+    monkeypatch.setattr(certificate, "DENSE_ROWS", dense_rows)
+    bound = certificate.lower_bound(problem, y, rng.normal(size=(n, 8)) / 4)[0]
+    assert bound == pytest.approx(expected, rel=1e-2) and bound <= expected + 1e-5
+
+
+def test_a_step_minimises_the_lagrangian_along_its_finite_difference_gradient():
+    problem, rng = text_problem(4), np.random.default_rng(0)
+    start, degrees = rng.normal(size=(problem.size, 3)) / 2, np.bincount(problem.edges.ravel())[:, None]
+
+    def value(Y):
+        errors = squared_lengths(Y, problem.edges) - problem.lengths
+        return problem.size * np.subtract(*problem.terms(Y)) + errors @ errors
+
+    nudges = 1e-6 * np.eye(start.size).reshape(-1, *start.shape)
+    descent = np.reshape([value(start - nudge) - value(start + nudge) for nudge in nudges], start.shape) / degrees
+    Y = start.copy()
+    lagrangian.Lagrangian(problem).minimise(Y, penalty=2.0, steps=1)
+    step = Y - start
+    np.testing.assert_allclose(step / np.linalg.norm(step), descent / np.linalg.norm(descent), atol=1e-6)
+    assert value(Y) < min(value(start + 0.99 * step), value(start + 1.01 * step))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_large_solve_builds_no_square_matrix(monkeypatch):
+    X, _, domain = topic_matrix(1_500)
+    MMDE().fit(X[:100])
+    monkeypatch.setattr(lowrank, "CERTIFIED_ROWS", 5_000)
+    tracemalloc.start()
+    model = MMDE().fit(X, sample_domain=domain)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * len(domain) ** 2 and model.residual_ <= 1e-3
+
+
+def test_an_unfinished_solve_and_distant_domains_are_reported():
+    X, _, domain = topic_matrix(20)
+    with pytest.warns(ConvergenceWarning, match="set max_iter"):
+        assert not MMDE(max_iter=5).fit(X, sample_domain=domain).converged_
+    X, domain = two_gaussians(120, 30, 100, seed=0)
+    with pytest.warns(UserWarning, match="barely touch: 1 of"):
+        MMDE(n_neighbors=3).fit(X, sample_domain=domain)
+
+
+@pytest.mark.parametrize(
+    ("model", "X", "message"),
+    [
+        (MMDE(solver="scs"), sparse.eye(5_000, format="csr"), "at most 1,500 rows.*lowrank"),
+        (MMDE(), sparse.eye(500_001, format="csr"), "at most 500,000 rows.*auto"),
+        (MMDE(solver="lowrnk"), np.eye(3), "Did you mean 'lowrank'"),
+        (MMDE(n_neighbors=0), np.eye(3), "n_neighbors must be"),
+        (MMDE(), np.ones((5, 2)), "2 different rows"),
+    ],
+)
+def test_refusals(model, X, message):
+    with pytest.raises(TextdaError, match=message):
+        model.fit(X)

@@ -1,0 +1,105 @@
+import io
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from made_up import topic_texts
+from sklearn.linear_model import RidgeClassifier
+
+from textda import AdaptiveTextClassifier, TextdaError, load
+from textda.model.methods import EMBEDDINGS, LEARNERS
+
+FIXTURES = Path(__file__).parent / "fixtures"
+RELEASED = json.loads((FIXTURES / "expected.json").read_text(encoding="utf-8"))
+MODEL = FIXTURES / "format1-auto.model"
+SOURCE, LABELS = topic_texts({-1: 15, "b": 15, 7: 15}, "a")
+TARGET = topic_texts({0: 15, 1: 15, 2: 15}, "b", seed=1)[0]
+METHODS = [name for name, entry in LEARNERS.items() if not entry.regression] + [f"{name}+svm" for name in EMBEDDINGS]
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(MODEL) as original, zipfile.ZipFile(path, "w") as copy:
+        for name in original.namelist():
+            copy.writestr(name, change(name, original.read(name)))
+    return path
+
+
+def test_every_method_predicts_the_same_in_a_new_process(tmp_path):
+    texts, expected = [*TARGET[:5], "0s1 1s2 9f3", ""], {}
+    for method in [*METHODS, "mmde+svm+harmonic", "mmde+nonneg+nb"]:
+        model = AdaptiveTextClassifier(method).fit(SOURCE, LABELS, TARGET)
+        model.save(tmp_path / method)
+        expected[method] = [model.predict(texts).tolist(), model.predict_proba(texts).round(6).tolist()]
+    script = f"""
+import json, pathlib, textda
+models = {{path.name: textda.load(path) for path in pathlib.Path().iterdir()}}
+results = lambda model: [model.predict({texts}).tolist(), model.predict_proba({texts}).round(6).tolist()]
+print(json.dumps({{name: results(model) for name, model in models.items()}}))
+"""
+    assert json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)) == expected
+
+
+@pytest.mark.parametrize("name", RELEASED["probabilities"])
+def test_released_models_still_open(name):
+    """Never save these fixtures again: they stand for the files that users hold."""
+    probabilities = load(FIXTURES / name).predict_proba(RELEASED["texts"])
+    np.testing.assert_allclose(probabilities, RELEASED["probabilities"][name], atol=1e-4)
+
+
+def test_a_model_holds_no_words_and_keeps_its_parameters(tmp_path):
+    model = AdaptiveTextClassifier(class_mix={-1: 1, "b": 1, 7: 2}, settings={"n_rounds": 2}, random_state=3)
+    model.fit([f"{text} confidential" for text in SOURCE], LABELS, TARGET).save(tmp_path / "m")
+    assert b"confid" not in (tmp_path / "m").read_bytes()
+    assert load(tmp_path / "m").get_params() == model.get_params()
+
+
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_damage_is_refused_or_harmless(tmp_path_factory, where, truncate):
+    content, path = bytearray(MODEL.read_bytes()), tmp_path_factory.mktemp("damaged") / "m"
+    at = int(where * len(content))
+    content[at] ^= 0xFF
+    path.write_bytes(content[:at] if truncate else content)
+    try:
+        probabilities = load(path).predict_proba(RELEASED["texts"])
+    except TextdaError as error:
+        assert "damaged" in str(error)
+    else:
+        np.testing.assert_allclose(probabilities, RELEASED["probabilities"][MODEL.name], atol=1e-4)
+
+
+def test_a_newer_format_asks_for_an_upgrade(tmp_path):
+    path = rewritten(tmp_path / "m", lambda _, data: data.replace(b'"format_version": 1', b'"format_version": 2'))
+    with pytest.raises(TextdaError, match="Upgrade textda"):
+        load(path)
+
+
+def test_loading_runs_no_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([Trap()]), allow_pickle=True)
+    (tmp_path / "pickle").write_bytes(pickle.dumps(Trap()))
+    for path in (
+        tmp_path / "pickle",
+        rewritten(tmp_path / "array", lambda name, data: pickled.getvalue() if name == "0.npy" else data),
+        rewritten(tmp_path / "class", lambda _, data: data.replace(b'["tfidf"', b'["pathlib:Path"')),
+    ):
+        with pytest.raises(TextdaError, match="not a textda model"):
+            load(path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path):
+    (tmp_path / "m").write_text("earlier")
+    with pytest.raises(TextdaError, match="would need pickle"):
+        AdaptiveTextClassifier(RidgeClassifier()).fit(SOURCE, LABELS, TARGET).save(tmp_path / "m")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
