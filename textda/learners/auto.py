@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 
 from textda.estimator import DomainClassifier, Matrix, check_count
 from textda.learners.class_mix import stated_mix
-from textda.learners.self_training import CONFIDENCE, SelfTraining
+from textda.learners.self_training import SelfTraining, confidence
 from textda.learners.term_weights import telling_terms, weighted
 
 FEWEST_TARGET_ROWS = 20  # fewer say too little about their domain to adapt to
@@ -77,7 +77,8 @@ class AutoAdapter(DomainClassifier):
             offsets, self.class_mix_ = fit.adapt(target, mix, self.n_rounds)
         else:
             offsets, self.class_mix_ = fit.keep_to_source(target, mix)
-        self.coef_, self.intercept_ = CONFIDENCE * fit.model.coef, CONFIDENCE * (fit.model.intercept + offsets)
+        scale = confidence(len(self.classes_))
+        self.coef_, self.intercept_ = scale * fit.model.coef, scale * (fit.model.intercept + offsets)
         return self
 
     def predict_proba(self, X: Matrix) -> np.ndarray:

@@ -13,7 +13,6 @@ from textda.learners.mix_estimate import MixEstimator
 from textda.learners.term_weights import weighted
 
 SHARPNESS = 2.8  # of soft labels, per standard deviation of the scores
-CONFIDENCE = 3.0  # of reported probabilities, per unit of score
 COST = 0.5  # of a squared error: a ridge penalty of 1
 LABELLED_WEIGHT = 4.0  # of a labelled target row
 TOLERANCE = 0.005
@@ -49,10 +48,11 @@ class SelfTraining:
         held_out = SourceRidge(self._X[self._source], self._targets[self._source].astype(np.float32), 1.0).held_out
         offsets = -(labels / labels.sum(axis=0)).mean(axis=1) @ held_out  # midway between the classes
         if stated is not None:
-            return offsets + np.log(stated + LEAST_SHARE) / CONFIDENCE, stated
+            return offsets + np.log(stated + LEAST_SHARE) / confidence(len(stated)), stated
         if not len(target):
             return offsets, self._source_mix
-        return offsets, softmax(CONFIDENCE * (self.model.scores(self._X[target]) + offsets), axis=1).mean(axis=0)
+        scores = self.model.scores(self._X[target]) + offsets
+        return offsets, softmax(confidence(len(offsets)) * scores, axis=1).mean(axis=0)
 
     def adapt(self, target: np.ndarray, stated: np.ndarray | None, n_rounds: int) -> tuple[np.ndarray, np.ndarray]:
         known = self._is_known[target]
@@ -99,6 +99,11 @@ class SelfTraining:
         self.model.solve(self._targets, self._costs, TOLERANCE)
 
 
+def confidence(n_classes: int) -> float:
+    """Log odds per unit of score, in reported probabilities. Ridge scores lie closer together among more classes."""
+    return 3.0 * (n_classes / 2) ** 0.4
+
+
 def _boundaries(scores: np.ndarray, mix: np.ndarray) -> np.ndarray:
     """What to add to the scores so that the soft labels have the given mix."""
     sharpness = SHARPNESS / spread(scores)
@@ -111,7 +116,7 @@ def _corrected_mix(mix: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> n
     if not known.any():
         return mix
     centred = scores + _boundaries(scores, mix)
-    centred += offsets_for_labels(CONFIDENCE * centred[known], labels[known]) / CONFIDENCE
+    centred += offsets_for_labels(confidence(len(mix)) * centred[known], labels[known]) / confidence(len(mix))
     soft = softmax(SHARPNESS / spread(scores) * centred, axis=1)
     return np.where(known[:, None], labels, soft).mean(axis=0)
 
