@@ -119,6 +119,18 @@ def test_odd_corpora_give_probabilities(target, n_source, classes):
     assert sum(fitted.class_mix_.values()) == pytest.approx(1)
 
 
+def test_a_class_of_one_example_does_not_take_over_the_target():
+    source, labels = topic_texts({"ham": 50, "spam": 1}, "a")
+    predicted = AdaptiveTextClassifier().fit_predict(source, labels, topic_texts({"ham": 100}, "b", seed=1)[0])
+    assert np.mean(predicted == "ham") > 0.9
+
+
+@pytest.mark.parametrize("method", ["auto", "tsvm"])
+def test_a_few_target_texts_are_not_forced_into_a_mix(method):
+    texts = topic_texts({"ham": 4}, "a", seed=3)[0]
+    assert set(AdaptiveTextClassifier(method).fit_predict(SOURCE, LABELS, texts)) == {"ham"}
+
+
 def test_any_estimator_is_a_method():
     assert accuracy(AdaptiveTextClassifier(RidgeClassifier()).fit_predict(SOURCE, LABELS, TARGET)) > 0.7
 

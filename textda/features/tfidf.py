@@ -12,10 +12,11 @@ from textda.compiled import thread_map
 from textda.errors import TextdaError
 from textda.features.counting import TermTable
 from textda.features.stems import stemmed
-from textda.features.terms import ROOT, WORD, spell_terms, term_hashes
+from textda.features.terms import PAIR, ROOT, WORD, spell_terms, term_hashes
 from textda.features.tokens import Tokens, batches, tokenise
 
 ROOT_WEIGHT = 1.3
+SCARCE_TEXTS, AMPLE_TEXTS, SCARCE_PAIR_WEIGHT = 250, 1_000, 0.4
 FEW_TEXTS = 50  # below this, a term of a single text is kept: there may be little else
 
 
@@ -51,8 +52,8 @@ class Tfidf(BaseEstimator):
             raise TextdaError("The texts hold no words that they share. Check that the right column is read as text.")
         kept = kept[np.lexsort((hashes[kept], -frequency[kept]))]  # common terms together, whatever the texts' order
         self.hashes_ = hashes[kept]
-        self.weights_ = (np.log((1 + len(texts)) / (1 + frequency[kept])) + 1).astype(np.float32)
-        self.weights_[self.hashes_ % 4 == ROOT] *= ROOT_WEIGHT
+        idf = np.log((1 + len(texts)) / (1 + frequency[kept])) + 1
+        self.weights_ = (idf if self.stem else _rich_weights(idf, self.hashes_ % 4, len(texts))).astype(np.float32)
         self._prepare()
         column = np.full(len(hashes), -1, dtype=np.int32)
         column[kept] = np.arange(len(kept))
@@ -104,3 +105,10 @@ class Tfidf(BaseEstimator):
             counts.eliminate_zeros()
         inplace_csr_row_normalize_l2(counts)
         return counts
+
+
+def _rich_weights(idf: np.ndarray, types: np.ndarray, n_texts: int) -> np.ndarray:
+    """Among few texts, most terms that recur are function words and their pairs. So IDF then counts up to twice."""
+    scarcity = np.interp(np.log(n_texts), np.log([SCARCE_TEXTS, AMPLE_TEXTS]), [1, 0])
+    damping = (idf * np.where(types == PAIR, SCARCE_PAIR_WEIGHT, 1)) ** scarcity
+    return idf * damping * np.where(types == ROOT, ROOT_WEIGHT, 1)

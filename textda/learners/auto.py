@@ -10,11 +10,9 @@ from scipy.special import softmax
 from sklearn.utils import check_random_state
 
 from textda.estimator import DomainClassifier, Matrix, check_count
-from textda.learners.class_mix import stated_mix
+from textda.learners.class_mix import FEWEST_TARGET_ROWS, stated_mix
 from textda.learners.self_training import SelfTraining, confidence
 from textda.learners.term_weights import telling_terms, weighted
-
-FEWEST_TARGET_ROWS = 20  # fewer say too little about their domain to adapt to
 
 
 class AutoAdapter(DomainClassifier):

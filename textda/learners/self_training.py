@@ -77,7 +77,7 @@ class SelfTraining:
         """The sample's last held-out scores, and its class mix."""
         if stated is None:
             source, target = normalize(self._plain[self._source]), normalize(self._plain[sample])
-            estimator = MixEstimator(source, self._labels[self._source], target)
+            estimator = MixEstimator(source, self._labels[self._source], target, self._source_mix)
         mix = counted = estimator.first_mix if stated is None else stated
         scores = ridge.source_scores
         with progress.step("Self-training", n_rounds) as advance:

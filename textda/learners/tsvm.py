@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from textda import progress
 from textda.estimator import Matrix, check_count, check_weight
-from textda.learners.class_mix import offsets_for_mix, stated_mix
+from textda.learners.class_mix import FEWEST_TARGET_ROWS, offsets_for_mix, stated_mix
 from textda.learners.dual import ResumableModel
 from textda.learners.linear import MARGIN_SCALE, LinearClassifier
 
@@ -56,7 +56,7 @@ class TSVM(LinearClassifier):
             mix = stated_mix(self.class_mix, self.classes_.tolist())
         svm, target = ResumableModel(X, len(mix), True, check_random_state(self.random_state)), X[~is_source]
         signs = 2 * np.eye(len(mix)) - 1
-        rounds = self.n_rounds if target.shape[0] else 0
+        rounds = self.n_rounds if target.shape[0] >= FEWEST_TARGET_ROWS else 0
         with progress.step("Self-training", rounds) as advance:
             for done in range(rounds):
                 svm.solve(signs[codes], costs, ROUGH)
