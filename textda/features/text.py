@@ -11,7 +11,7 @@ from textda.errors import TextdaError
 from textda.features.encoder import load_encoder
 from textda.features.tfidf import Tfidf
 
-ENCODER_SHARE = 0.5  # of a row's squared length
+ENCODER_SHARE = 0.3  # of a row's squared length
 
 
 class TextFeatures(BaseEstimator):
