@@ -11,7 +11,7 @@ from scipy.special import log_softmax, softmax
 from textda.errors import TextdaError, unknown_name
 
 FEWEST_TARGET_ROWS = 20  # fewer say too little about their domain to be held to a mix
-OFFSET_VARIANCE = 0.25  # about the squared error of an estimated mix, in log odds
+OFFSET_VARIANCE = 0.5  # about the squared error of an estimated mix, in log odds
 LEAST_SHARE = 1e-6  # a share of zero would send a class's offset to minus infinity
 
 

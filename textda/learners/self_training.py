@@ -115,9 +115,8 @@ def _corrected_mix(mix: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> n
     known = labels.sum(axis=1) > 0
     if not known.any():
         return mix
-    centred = scores + _boundaries(scores, mix)
-    centred += offsets_for_labels(confidence(len(mix)) * centred[known], labels[known]) / confidence(len(mix))
-    soft = softmax(SHARPNESS / spread(scores) * centred, axis=1)
+    logits = SHARPNESS / spread(scores) * (scores + _boundaries(scores, mix))
+    soft = softmax(logits + offsets_for_labels(logits[known], labels[known]), axis=1)
     return np.where(known[:, None], labels, soft).mean(axis=0)
 
 
