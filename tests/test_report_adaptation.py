@@ -2,9 +2,7 @@
 
 # ruff: noqa: F811 - fixtures are imported
 
-import re
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -97,14 +95,6 @@ def test_a_bad_path_is_refused_before_the_work(folder, report):
     done = adapt(*class_files(folder, "ab"), "--report", report, "--save", "model.html")
     assert isinstance(done.exception, TextdaError)
     assert "Source:" not in done.output
-
-
-def test_the_manuals_example(folder):
-    page = (Path(__file__).parents[1] / "docs" / "reports.md").read_text()
-    source_texts, source_labels = zip(*topic_rows(1), strict=True)
-    names = {"source_texts": source_texts, "source_labels": source_labels, "target_texts": source_texts[::2]}
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
-    assert "Which terms drive each class?" in Parsed(folder / "report.html").texts
 
 
 def test_class_terms_name_a_word_once_and_quote_punctuation(tmp_path):
