@@ -8,13 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from plain import read
-from sklearn.feature_extraction.text import TfidfVectorizer
+from plain import pipeline, read
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
-from sklearn.pipeline import make_pipeline
 from sklearn.semi_supervised import SelfTrainingClassifier
-from sklearn.svm import LinearSVC
 
 from textda import MMDE, TSVM, AdaptiveTextClassifier, make_method
 from textda.embedding import neighbours
@@ -133,7 +130,7 @@ def classifier(task: Task) -> dict:
 
 
 def sklearn_classifier(task: Task) -> dict:
-    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2), LinearSVC())
+    model = pipeline()
     source, labels, target = task.texts[: task.split], task.y[: task.split], task.texts[task.split :]
     return {"seconds": timed(lambda: model.fit(source, labels).predict(target))[0]}
 

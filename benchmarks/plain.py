@@ -26,8 +26,12 @@ def label(model: Pipeline, target: str, out: str) -> None:
         csv.writer(file).writerows([("text", "predicted_label"), *zip(texts, model.predict(texts), strict=True)])
 
 
+def pipeline() -> Pipeline:
+    return make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2), LinearSVC())
+
+
 def fit(source: str, target: str, out: str, saved: str | None = None) -> None:
-    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2), LinearSVC())
+    model = pipeline()
     label(model.fit(*zip(*read(source), strict=True)), target, out)
     if saved:
         Path(saved).write_bytes(pickle.dumps(model))

@@ -17,8 +17,9 @@ from textda import AdaptiveTextClassifier
 from textda.data.documents import read_documents
 from textda.data.reading import read_rows
 from textda.experiment.statistics import paired_difference
+from textda.learners.class_mix import margins
 from textda.report.adaptation import SUGGESTED, Findings, examine
-from textda.report.suggestions import POOL, distinct_rows, margins, representatives
+from textda.report.suggestions import POOL, distinct_rows, representatives
 
 BUDGETS = (20, SUGGESTED)
 SIGNS: dict[str, Callable[[Findings], float]] = {

@@ -39,7 +39,8 @@ def shortened(rows: Rows) -> Rows:
 
 
 def pooled(source: Rows, target: Rows, rng: np.random.Generator) -> tuple[Rows, Rows]:
-    rows = [(source + target)[row] for row in rng.permutation(len(source) + len(target))]
+    both = source + target
+    rows = [both[row] for row in rng.permutation(len(both))]
     return rows[::2], rows[1::2]
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,6 +19,11 @@ def kernel(function: Callable[..., Any]) -> Any:
         return jit(cache=True)(function)
     except RuntimeError:  # numba can write neither beside the package nor in the user's home
         return jit(function)
+
+
+def sparse_arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A CSR or CSC matrix in fixed types, so that a kernel compiles once. Unsigned indices are the quicker ones."""
+    return X.indptr.astype(np.int64), X.indices.astype(np.uint32), np.require(X.data, requirements="W")
 
 
 def thread_count() -> int:

@@ -11,6 +11,8 @@ from pydantic import Field, field_validator, model_validator
 from textda.data.definition import Names, Section, check_names, read_toml, validated
 from textda.data.preprocessing import STEPS
 
+MAX_REPEATS = 1000
+
 
 class Layout(Section):
     """Where the rows are and what their columns mean. A domain's keys override those of `[data]`."""
@@ -79,7 +81,7 @@ class Protocol(Section):
 
     fraction: float = Field(default=0.6, gt=0, le=1)
     size: int | None = Field(default=None, ge=2)
-    repeats: int = Field(default=5, ge=1, le=1000)
+    repeats: int = Field(default=5, ge=1, le=MAX_REPEATS)
 
 
 class Download(Section):

@@ -31,6 +31,14 @@ def zero_means_empty(X: Matrix) -> bool:
     return bool(2 * filled < X.shape[0] * X.shape[1] or np.allclose(norms[norms > 0], 1))
 
 
+def distinct_points(X: Matrix, skip_empty: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct rows' keys, sorted, and the first row with each. Then the rows not skipped, and each one's point."""
+    keys = row_keys(X)
+    rows = np.flatnonzero(keys != 0) if skip_empty else np.arange(len(keys))
+    distinct, first, point = np.unique(keys[rows], return_index=True, return_inverse=True)
+    return distinct, rows[first], rows, point
+
+
 def neighbour_edges(X: Matrix, k: int, is_source: np.ndarray, cross_k: int = 0) -> np.ndarray:
     """Pairs (i < j) of the symmetric k-nearest-neighbour graph, with its components joined by their shortest links.
 

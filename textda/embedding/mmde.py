@@ -12,7 +12,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.extmath import svd_flip
 
 from textda.embedding import reference
-from textda.embedding.graph import is_flat, neighbour_edges, row_keys, squared_lengths, zero_means_empty
+from textda.embedding.graph import (
+    distinct_points,
+    is_flat,
+    neighbour_edges,
+    row_keys,
+    squared_lengths,
+    zero_means_empty,
+)
 from textda.embedding.lowrank import solve_low_rank
 from textda.embedding.neighbours import nearest_neighbours
 from textda.embedding.problem import Problem, Solution
@@ -78,17 +85,15 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         """Solve for the kernel of all rows. `y` is not read."""
         X, is_source = self._fit_input(X, sample_domain)
         self._check_parameters(X.shape[0])
-        keys = row_keys(X)
         self.skips_empty_ = zero_means_empty(X)
-        rows = np.flatnonzero(keys != 0) if self.skips_empty_ else np.arange(len(keys))
         # A point is a distinct row. Sorting by key also makes the result independent of the rows' order.
-        self.keys_, first, point = np.unique(keys[rows], return_index=True, return_inverse=True)
+        self.keys_, first, rows, point = distinct_points(X, self.skips_empty_)
         if len(first) < 2:
             raise TextdaError(
                 f"{type(self).__name__} needs at least 2 different rows that are not empty, "
                 f"but there is {'1 sample' if len(first) else 'none'}."
             )
-        self.point_rows_ = rows[first]
+        self.point_rows_ = first
         self.points_ = X[self.point_rows_]
         source_counts, counts = np.bincount(point, is_source[rows]), np.bincount(point)
         edges = neighbour_edges(self.points_, self.n_neighbors, 2 * source_counts >= counts, self.cross_neighbors)
@@ -102,7 +107,7 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         )
         solution = self._solve(problem)
         components = _principal_components(solution.factor[point])
-        self.factor_ = np.zeros((len(keys), components.shape[1]))  # empty rows stand at the centre
+        self.factor_ = np.zeros((X.shape[0], components.shape[1]))  # empty rows stand at the centre
         self.factor_[rows] = components
         ties = np.column_stack([self.point_rows_[point], rows])
         self.edges_ = np.vstack([np.sort(self.point_rows_[edges], axis=1), ties[ties[:, 0] != ties[:, 1]]])

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from textda.compiled import kernel, spans, thread_map
+from textda.compiled import kernel, spans, sparse_arrays, thread_map
 from textda.errors import TextdaError
 from textda.estimator import Matrix
 
@@ -54,22 +54,18 @@ def _search_sparse(
 ) -> None:
     X, queries = sparse.csr_matrix(X, dtype=np.float64), sparse.csr_matrix(queries, dtype=np.float64)
     norms, exact = row_norms(X, squared=True), X.shape[0] <= EXACT_ROWS
-    postings = _arrays(X.tocsc() if exact else _heaviest_postings(X))
+    postings = sparse_arrays(X.tocsc() if exact else _heaviest_postings(X))
 
     def search(span: slice) -> None:
-        block = _arrays(queries[span])
+        block = sparse_arrays(queries[span])
         if exact:
             _search_exactly(block, postings, norms, groups, own[span], indices[span], distances[span])
         else:
             _search_shortlist(block, postings, rows, norms, groups, own[span], indices[span], distances[span])
 
-    rows = _arrays(X)
+    rows = sparse_arrays(X)
     thread_map(search, spans(queries.shape[0], 2_000))
     distances += row_norms(queries, squared=True)[:, None]
-
-
-def _arrays(X: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return X.indptr.astype(np.int64), X.indices.astype(np.uint32), np.array(X.data)
 
 
 def _heaviest_postings(X: sparse.csr_matrix) -> sparse.csc_matrix:

@@ -1,9 +1,9 @@
 """What the target's own labels would buy: an SVM cross-validated on them. It is a yardstick, not a method."""
 
 import numpy as np
-import scipy.sparse
 
 from textda.data.examples import Examples, text_key
+from textda.embedding.graph import row_keys
 from textda.errors import TextdaError
 from textda.model.methods import make_method, text_features
 
@@ -29,13 +29,7 @@ def cross_validated(target: Examples, encoder: str | None, random_state: int) ->
 
 def _folds(target: Examples) -> np.ndarray:
     """Deal the shuffled rows out class by class. Copies of a row share its fold."""
-    keys: list[object]
-    if target.is_text:
-        keys = [text_key(text) for text in target.inputs]
-    else:
-        rows = scipy.sparse.csr_matrix(target.inputs).sorted_indices()
-        spans = map(slice, rows.indptr[:-1], rows.indptr[1:])
-        keys = [(rows.indices[span].tobytes(), rows.data[span].tobytes()) for span in spans]
+    keys = list(map(text_key, target.inputs)) if target.is_text else row_keys(target.inputs).tolist()
     fold_of: dict[object, int] = {}
     for row in np.arange(len(target)) if target.is_regression else np.argsort(target.labels, kind="stable"):
         fold_of.setdefault(keys[row], len(fold_of) % FOLDS)

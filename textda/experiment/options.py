@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from textda.data.corpus import MAX_REPEATS
 from textda.errors import TextdaError
 from textda.experiment.pipeline import MAX_SEED
 
-MAX_REPEATS = 1000
 SYNTHETIC = "synthetic"  # the one name that is no table of scores
 Location = str | os.PathLike[str]
 

@@ -19,7 +19,11 @@ def term_hashes(tokens: Tokens, rich: bool) -> np.ndarray:
 
     Unless `rich`, there are no roots, and only characters of unspaced scripts pair up, to stand in for words.
     """
-    has_root = (tokens.kinds == LETTER) & (_stop_words().columns(tokens.hashes) < 0) & rich
+    has_root = (
+        (tokens.kinds == LETTER) & (_stop_words().columns(tokens.hashes) < 0)
+        if rich
+        else np.zeros(len(tokens.kinds), bool)
+    )
     return _terms(tokens.hashes, tokens.kinds, tokens.ends, tokens.places, tokens.characters, has_root, rich)
 
 

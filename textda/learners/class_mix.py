@@ -68,3 +68,9 @@ def offsets_for_labels(logits: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
 def spread(scores: np.ndarray) -> float:
     """The standard deviation of a class's scores over the documents, pooled over the classes."""
     return max(float(np.sqrt(scores.var(axis=0).mean())), 1e-4)
+
+
+def margins(scores: np.ndarray) -> np.ndarray:
+    """How far each document's best class is ahead of its second."""
+    second, best = np.partition(scores, -2, axis=1)[:, -2:].T
+    return best - second

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from textda.compiled import kernel, thread_map
+from textda.compiled import kernel, sparse_arrays, thread_map
 from textda.estimator import Matrix
 
 MOST_PASSES = 1_000
@@ -19,7 +19,7 @@ class ResumableModel:
 
     def __init__(self, X: Matrix, n_classes: int, hinge: bool, rng: np.random.RandomState) -> None:
         X = sparse.csr_matrix(X)
-        self._rows = X.indptr.astype(np.int64), X.indices.astype(np.uint32), np.require(X.data, requirements="W")
+        self._rows = sparse_arrays(X)
         self._norms = row_norms(X, squared=True).astype(np.float64) + 1
         self._solved = range(1, 2) if n_classes == 2 else range(n_classes)  # of two scores, one mirrors the other
         self._duals = np.zeros((n_classes, X.shape[0]))

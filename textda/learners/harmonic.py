@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 from sklearn.base import BaseEstimator
 
-from textda.embedding.graph import laplacian, neighbour_edges, row_keys, squared_lengths, zero_means_empty
+from textda.embedding.graph import distinct_points, laplacian, neighbour_edges, squared_lengths, zero_means_empty
 from textda.estimator import Matrix, check_count
 
 
@@ -29,16 +29,13 @@ class HarmonicFunction(BaseEstimator):
     def predict(self, X: Matrix) -> np.ndarray:
         is_sparse = sparse.issparse(X) or sparse.issparse(self.rows_)
         rows = sparse.vstack([self.rows_, X], "csr") if is_sparse else np.vstack([self.rows_, X])
-        keys = row_keys(rows)
-        used = np.flatnonzero(keys != 0) if zero_means_empty(self.rows_) else np.arange(len(keys))
-        _, first, point = np.unique(keys[used], return_index=True, return_inverse=True)
-        first = used[first]
+        _, first, used, point = distinct_points(rows, zero_means_empty(self.rows_))
         clamped = first < len(self.values_)
         at_points = np.tile(self.values_.mean(axis=0), (len(first), 1))
         at_points[clamped] = self.values_[first[clamped]]
         if clamped.any() and not clamped.all():
             at_points[~clamped] = self._solve(rows[first], clamped, at_points[clamped])
-        values = np.tile(self.values_.mean(axis=0), (len(keys), 1))
+        values = np.tile(self.values_.mean(axis=0), (rows.shape[0], 1))
         values[used] = at_points[point]
         return values[len(self.values_) :]
 

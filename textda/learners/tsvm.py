@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from textda import progress
 from textda.estimator import Matrix, check_count, check_weight
-from textda.learners.class_mix import FEWEST_TARGET_ROWS, offsets_for_mix, stated_mix
+from textda.learners.class_mix import FEWEST_TARGET_ROWS, margins, offsets_for_mix, stated_mix
 from textda.learners.dual import ResumableModel
 from textda.learners.linear import MARGIN_SCALE, LinearClassifier
 
@@ -73,9 +73,9 @@ def _most_confident(scores: np.ndarray, mix: np.ndarray, share: float) -> tuple[
     scores = SHARPNESS * scores
     scores += offsets_for_mix(scores, mix)
     codes = scores.argmax(axis=1)
-    runner_up, best = np.partition(scores, -2, axis=1)[:, -2:].T
+    leads = margins(scores)
     chosen = np.zeros(len(codes), dtype=bool)
     for code in np.unique(codes):
-        lead = (best - runner_up)[codes == code]
+        lead = leads[codes == code]
         chosen[codes == code] = lead >= np.quantile(lead, 1 - share)
     return codes, chosen

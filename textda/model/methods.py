@@ -13,11 +13,15 @@ if TYPE_CHECKING:
 
 class Entry(NamedTuple):
     location: str  # below the package; imported on first use
-    description: str
+    description: str = ""
     regression: bool = False
 
     def load(self) -> Any:
         return pkgutil.resolve_name(f"textda.{self.location}")
+
+    def names(self, kind: type) -> bool:
+        """Whether `kind` is this entry's class, without importing that."""
+        return f"{kind.__module__}:{kind.__qualname__}" == f"textda.{self.location}"
 
 
 EMBEDDINGS = {

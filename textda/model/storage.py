@@ -4,7 +4,6 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +13,21 @@ from scipy import sparse
 import textda
 from textda.atomic import atomic_path
 from textda.errors import TextdaError
-from textda.features.text import TextFeatures
-from textda.features.tfidf import Tfidf
 from textda.model.chain import Chain
 from textda.model.classifier import AdaptiveTextClassifier
-from textda.model.methods import EMBEDDINGS, HARMONIC, LEARNERS
+from textda.model.methods import EMBEDDINGS, HARMONIC, LEARNERS, Entry
 
 FORMAT_VERSION = 1
 MAX_EXPANSION = 20  # models are stored uncompressed; this leaves room for one that a user has zipped again
-CLASSES: dict[str, Callable[[], type]] = {
-    "classifier": lambda: AdaptiveTextClassifier,
-    "chain": lambda: Chain,
-    "features": lambda: TextFeatures,
-    "tfidf": lambda: Tfidf,
-    "harmonic": HARMONIC.load,
-} | {name: entry.load for name, entry in (EMBEDDINGS | LEARNERS).items()}
+CLASSES = {
+    "classifier": Entry("model.classifier:AdaptiveTextClassifier"),
+    "chain": Entry("model.chain:Chain"),
+    "features": Entry("features.text:TextFeatures"),
+    "tfidf": Entry("features.tfidf:Tfidf"),
+    "harmonic": HARMONIC,
+    **EMBEDDINGS,
+    **LEARNERS,
+}
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
 
@@ -100,8 +99,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return ["list", *parts(*value)]
     if hasattr(value, "items"):
         return ["dict", *parts(*value.items())]
-    for name, load_class in CLASSES.items():
-        if type(value) is load_class():
+    for name, entry in CLASSES.items():
+        if entry.names(type(value)):
             return [name, *parts({key: each for key, each in vars(value).items() if not key.startswith("_")})]
     raise TextdaError(
         f"A model file holds only textda's named methods, not a {type(value).__name__}, which would need pickle. "
@@ -122,7 +121,7 @@ def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
         return matrix
     if kind in ("list", "dict", "objects"):
         return parts if kind == "list" else dict(parts) if kind == "dict" else np.array(parts, dtype=object)
-    estimator_class = CLASSES[kind]()
+    estimator_class = CLASSES[kind].load()
     estimator: Any = Chain([], None) if estimator_class is Chain else estimator_class()  # later parameters get defaults
     vars(estimator).update({key: value for key, value in parts[0].items() if not key.startswith("_")})
     return estimator

@@ -7,14 +7,9 @@ import numpy as np
 
 from textda.data.examples import text_key
 from textda.estimator import Matrix
+from textda.learners.class_mix import margins
 
 POOL = 1_000
-
-
-def margins(probabilities: np.ndarray) -> np.ndarray:
-    """How far each document's best class is ahead of its second."""
-    second, best = np.partition(probabilities, -2, axis=1)[:, -2:].T
-    return best - second
 
 
 def distinct_rows(texts: Sequence[str], order: np.ndarray, count: int) -> np.ndarray:
