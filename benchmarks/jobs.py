@@ -14,10 +14,10 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 from textda import MMDE, TSVM, AdaptiveTextClassifier, make_method
-from textda.embedding import neighbours
-from textda.embedding.graph import squared_lengths
+from textda.embedding.mmde.graph import squared_lengths
 from textda.learners.linear import SVM
 from textda.model.methods import text_features
+from textda.numerics import neighbours
 
 PEER_QUERIES = 5_000
 

@@ -15,11 +15,11 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from textda import AdaptiveTextClassifier
 from textda.data.documents import read_documents
-from textda.data.reading import read_rows
+from textda.data.readers import read_rows
+from textda.diagnostics.suggestions import POOL, distinct_rows, representatives
 from textda.experiment.statistics import paired_difference
-from textda.learners.class_mix import margins
-from textda.report.adaptation import SUGGESTED, Findings, examine
-from textda.report.suggestions import POOL, distinct_rows, representatives
+from textda.numerics.class_prior import margins
+from textda.report.adaptation.findings import SUGGESTED, Findings, examine
 
 BUDGETS = (20, SUGGESTED)
 SIGNS: dict[str, Callable[[Findings], float]] = {

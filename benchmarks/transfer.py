@@ -20,7 +20,7 @@ from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
 from textda import AdaptiveTextClassifier, AutoAdapter
-from textda.learners import mix_estimate, term_weights
+from textda.learners.auto import mix_estimate, term_weights
 
 Rows = list[list[str]]
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from textda.data.reading import Rows
-from textda.data.writing import table_writer
+from textda.data.readers import Rows
+from textda.data.writers.output import table_writer
 
 Tables = Iterator[tuple[str, list[dict]]]  # a file's name, and its rows
 WIFI_MONTHS, WIFI_FLOOR, NOT_HEARD = ("01", "06", "12", "18"), 3, 100

@@ -15,7 +15,7 @@ from sklearn.metrics import accuracy_score, f1_score
 import textda
 from textda import cluster
 from textda.cli import app, labelling
-from textda.data.reading import rows
+from textda.data.readers import rows
 from textda.locations import builtin_folder
 
 NEWS, BLOGS = (str(builtin_folder("corpora") / "sample" / name) for name in ("news.csv", "blogs.csv"))

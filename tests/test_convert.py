@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from textda import TextdaError
-from textda.data.reading import read_rows
+from textda.data.readers import read_rows
 from textda.data.splits import load_split
 from textda.locations import builtin_folder
 

@@ -22,13 +22,13 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import zscore
 
-from textda.data.catalog import builtin_corpora, find_tasks
-from textda.data.corpus import Hierarchy
-from textda.data.corpus_reader import CorpusReader
-from textda.data.examples import Examples
-from textda.data.hierarchy import split_hierarchy
-from textda.data.reuters import read_reuters
-from textda.data.split_files import write_splits
+from textda.data.corpora.catalog import builtin_corpora, find_tasks
+from textda.data.corpora.corpus import Hierarchy
+from textda.data.corpora.corpus_reader import CorpusReader
+from textda.data.corpora.examples import Examples
+from textda.data.corpora.hierarchy import split_hierarchy
+from textda.data.corpora.reuters import read_reuters
+from textda.data.corpora.split_files import write_splits
 from textda.data.splits import load_split, make_split
 from textda.errors import TextdaError
 

@@ -46,7 +46,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
     for folder in (tmp_path, tmp_path / "corpora" / "sample"):
         shutil.copytree(ROOT / "corpora" / "sample", folder, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("textda.data.locate.download", lambda *_: pytest.skip("needs the real corpora in TEXTDA_DATA"))
+    monkeypatch.setattr(
+        "textda.data.corpora.locate.download", lambda *_: pytest.skip("needs the real corpora in TEXTDA_DATA")
+    )
     namespace = {}
     with sklearn.config_context(enable_metadata_routing=False):  # importing skada turns it on
         for example in examples(page):

@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from experiment_files import folder, write  # noqa: F401
 
-from textda.data.corpus import Corpus
-from textda.data.locate import locate
+from textda.data.corpora.corpus import Corpus
+from textda.data.corpora.locate import locate
 from textda.errors import TextdaError
 
 CONTENT = b"text,label\n" * 20_000

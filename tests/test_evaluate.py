@@ -29,8 +29,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 
-from textda.data.catalog import find_tasks
-from textda.data.examples import Examples
+from textda.data.corpora.catalog import find_tasks
+from textda.data.corpora.examples import Examples
 from textda.errors import TextdaError
 from textda.evaluate import evaluate
 from textda.experiment import fingerprint, parallel
@@ -147,7 +147,7 @@ def test_the_ceiling_cannot_memorise_copies():
 
 @pytest.mark.parametrize("corpus", [text_corpus, blob_corpus])
 def test_a_dimension_sweep_solves_once_and_equals_separate_fits(folder, monkeypatch, corpus):
-    from textda.embedding.mmde import MMDE
+    from textda.embedding.mmde.estimator import MMDE
 
     task = f"{corpus(folder)}:{next(iter(find_tasks(corpus(folder))[1]))}"
     head = f'tasks = ["{task}"]\nceiling = false\nprotocol.repeats = 1\n'

@@ -11,9 +11,9 @@ from nltk.stem.porter import PorterStemmer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
 from textda import AdaptiveTextClassifier, TextdaError, load
-from textda.features import tokens
-from textda.features.encoder import SentenceEncoder, load_encoder
-from textda.features.tfidf import Tfidf
+from textda.features.encoders.encoder import SentenceEncoder, load_encoder
+from textda.features.words import tokens
+from textda.features.words.tfidf import Tfidf
 
 ENCODER = "intfloat/e5-small-v2"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from textda.data.reading import read_rows
+from textda.data.readers import read_rows
 
 ROOT = Path(__file__).parent.parent
 

@@ -13,12 +13,12 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from textda import MMDE, MVU, TSVM, AutoAdapter, SourceOnly, make_method
-from textda.learners.class_mix import offsets_for_mix
-from textda.learners.dual import ResumableModel
+from textda.learners.auto.leave_one_out import SourceRidge, TargetRidge
 from textda.learners.harmonic import HarmonicFunction
-from textda.learners.leave_one_out import SourceRidge, TargetRidge
 from textda.learners.linear import MARGIN_SCALE, SVM, LogReg, NaiveBayes
 from textda.model.methods import EMBEDDINGS, LEARNERS
+from textda.numerics.class_prior import offsets_for_mix
+from textda.numerics.dual import ResumableModel
 
 CLASSIFIERS = [SVM(), LogReg(), NaiveBayes(), TSVM(), AutoAdapter(), SourceOnly(LogisticRegression())]
 

@@ -9,10 +9,12 @@ from made_up import topic_matrix, two_gaussians
 from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from textda import MMDE, MVU, TextdaError, compiled
-from textda.embedding import certificate, lagrangian, lowrank
-from textda.embedding.graph import laplacian, neighbour_edges, squared_lengths
-from textda.embedding.problem import Problem
+from textda import MMDE, MVU, TextdaError
+from textda.embedding.mmde import certificate, lagrangian
+from textda.embedding.mmde import lowrank_solver as lowrank
+from textda.embedding.mmde.graph import laplacian, neighbour_edges, squared_lengths
+from textda.embedding.mmde.sdp import Problem
+from textda.numerics import compiled
 
 pytestmark = pytest.mark.filterwarnings("ignore:The domains barely touch")
 

@@ -8,8 +8,8 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
-from textda.embedding import neighbours
-from textda.embedding.graph import neighbour_edges, squared_lengths
+from textda.embedding.mmde.graph import neighbour_edges, squared_lengths
+from textda.numerics import neighbours
 
 
 @given(st.integers(0, 1000), st.integers(2, 30), st.integers(1, 8), st.booleans())

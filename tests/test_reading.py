@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textda.data.documents import read_documents, stream_documents
-from textda.data.reading import read_rows, rows
+from textda.data.readers import read_rows, rows
 from textda.errors import TextdaError
 
 TEXTS = ["Café, “très” bon", 'He said "goal"; twice', "two\nlines", "", "it’s £5"]

@@ -16,9 +16,9 @@ from typer.testing import CliRunner
 
 from textda import AdaptiveTextClassifier, TextdaError
 from textda.cli.app import app
+from textda.diagnostics.suggestions import representatives
+from textda.diagnostics.vocabulary import Vocabulary
 from textda.report.adaptation import examine
-from textda.report.suggestions import representatives
-from textda.report.vocabulary import Vocabulary
 
 
 def adapt(*arguments):

@@ -18,12 +18,14 @@ from typer.testing import CliRunner
 
 from textda import TextdaError
 from textda.cli.app import app
+from textda.diagnostics import domain_distance as distances
+from textda.diagnostics.topics import correlations, latent_topics
 from textda.evaluate import evaluate
 from textda.experiment import synthetic
-from textda.report import distances, experiment_page, score_plots
-from textda.report.drawing import draw
-from textda.report.figure_files import save_figures
-from textda.report.topics import correlations, latent_topics
+from textda.report.experiment import page as experiment_page
+from textda.report.experiment import score_plots
+from textda.report.rendering.drawing import draw
+from textda.report.rendering.figure_files import save_figures
 
 
 def line(name, label="x"):

@@ -16,11 +16,11 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from textda.embedding.rica import SMOOTHING, fit_rica, rica_objective
-from textda.embedding.srica import SRICA
-from textda.embedding.srica_alignment import align, combined, guess_classes
-from textda.embedding.srica_autoencoder import Autoencoder, symmetric_kl
 from textda.errors import TextdaError
+from textda.learners.srica.alignment import align, combined, guess_classes
+from textda.learners.srica.autoencoder import Autoencoder, symmetric_kl
+from textda.learners.srica.estimator import SRICA
+from textda.learners.srica.rica import SMOOTHING, fit_rica, rica_objective
 
 seeds = st.integers(0, 2**16)
 

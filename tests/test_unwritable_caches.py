@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from textda.compiled import kernel
 from textda.evaluate import evaluate
-from textda.features.encoder import SentenceEncoder
+from textda.features.encoders.encoder import SentenceEncoder
+from textda.numerics.compiled import kernel
 
 
 @pytest.fixture

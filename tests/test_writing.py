@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textda.data.documents import read_documents
-from textda.data.formats import WRITERS, excel
-from textda.data.reading import Rows, read_rows
-from textda.data.writing import check_output, check_table_format, table_writer
+from textda.data.readers import Rows, read_rows
+from textda.data.writers import WRITERS, excel
+from textda.data.writers.output import check_output, check_table_format, table_writer
 from textda.errors import TextdaError
 
 AWKWARD = ["=1+1", "'=x", "-1", " @x", 'a "b", c\td', "one\r\ntwo", "a\0\x1bb", "é😀", "", "<r>x & y</r>", "http://a"]

@@ -4,11 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from textda.embedding.mmde import MMDE, MVU
-    from textda.embedding.srica import SRICA
+    from textda.embedding.mmde.estimator import MMDE, MVU
     from textda.errors import TextdaError
-    from textda.learners.auto import AutoAdapter
+    from textda.learners.auto.estimator import AutoAdapter
     from textda.learners.source_only import SourceOnly
+    from textda.learners.srica.estimator import SRICA
     from textda.learners.tsvm import TSVM
     from textda.model.classifier import AdaptiveTextClassifier
     from textda.model.methods import make_method
@@ -30,12 +30,12 @@ __all__ = [
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _MODULES = {
-    "MMDE": "embedding.mmde",
-    "MVU": "embedding.mmde",
-    "SRICA": "embedding.srica",
+    "MMDE": "embedding.mmde.estimator",
+    "MVU": "embedding.mmde.estimator",
+    "SRICA": "learners.srica.estimator",
     "TSVM": "learners.tsvm",
     "AdaptiveTextClassifier": "model.classifier",
-    "AutoAdapter": "learners.auto",
+    "AutoAdapter": "learners.auto.estimator",
     "SourceOnly": "learners.source_only",
     "TextdaError": "errors",
     "load": "model.storage",

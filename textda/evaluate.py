@@ -33,7 +33,7 @@ def evaluate(
     from textda.experiment.options import Options
     from textda.experiment.plan import make_plan
     from textda.experiment.run import run_plan
-    from textda.report.files import check_folder, write_report
+    from textda.report.experiment.files import check_folder, write_report
 
     plan = make_plan(None if name is None else os.fspath(name), Options(**options))
     if out is not None:
@@ -47,8 +47,8 @@ def evaluate(
 def synthetic(out: str | os.PathLike[str] | None = None, seed: int = 0) -> "Example":
     """The MMDE paper's Figure 1: two Gaussians, projected to one dimension by MVU and MMDE, with both solvers."""
     from textda.experiment.synthetic import run_example
-    from textda.report.files import check_folder
-    from textda.report.synthetic import write_example
+    from textda.report.experiment.files import check_folder
+    from textda.report.experiment.synthetic import write_example
 
     if out is not None:
         check_folder(Path(out))

@@ -49,7 +49,7 @@ def adapt(
     """Learn from labelled documents, and label those of another domain."""
     from textda.data.documents import read_documents, require_columns
     from textda.data.labels import attach_labels, known_class
-    from textda.data.writing import table_writer
+    from textda.data.writers.output import table_writer
 
     sources, targets = (files, target) if target else (files[:-1], files[-1:])
     if not sources:
@@ -119,8 +119,8 @@ def adapt(
 
 
 def _check_paths(inputs: list[str], out: str, save: Path | None, report: Path | None) -> None:
-    from textda.data.reading import locate_all
-    from textda.data.writing import check_output, check_table_format
+    from textda.data.readers import locate_all
+    from textda.data.writers.output import check_output, check_table_format
 
     locate_all(inputs)
     check_output(out, inputs)
@@ -153,7 +153,7 @@ def _parse_class_mix(text: str) -> dict[str, float]:
 
 def _listed(figures: dict[str, str]) -> str:
     """The first classes, each with its figure."""
-    from textda.report.tables_layout import shortened
+    from textda.report.experiment.tables_layout import shortened
 
     items = [f"{shortened(label, LONGEST_LABEL)} {figure}" for label, figure in figures.items()]
     rest = len(items) - MOST_LISTED

@@ -37,12 +37,12 @@ def evaluate(
     no_cache: Annotated[bool, Option("--no-cache", help="Neither reuse nor keep finished cells.")] = False,
 ) -> None:
     """Compare methods on tasks whose target labels are known, and write a report."""
-    from textda.data.split_files import subfolders
+    from textda.data.corpora.split_files import subfolders
     from textda.experiment.options import SYNTHETIC, Options
     from textda.experiment.plan import make_plan
     from textda.experiment.run import run_plan
-    from textda.report.files import check_folder, write_report
-    from textda.report.markup import terminal_text
+    from textda.report.experiment.files import check_folder, write_report
+    from textda.report.experiment.markup import terminal_text
 
     options = Options(
         source=source,
@@ -86,7 +86,7 @@ def evaluate(
 
 def _synthetic(folder: Path, seed: int) -> None:
     from textda.experiment.synthetic import run_example
-    from textda.report.synthetic import example_text, write_example
+    from textda.report.experiment.synthetic import example_text, write_example
 
     with progress.showing():
         example = run_example(seed)

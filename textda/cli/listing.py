@@ -10,7 +10,7 @@ MOST_TASKS = 12
 
 def list_names() -> None:
     """Show the corpora, tasks, pipelines and methods."""
-    from textda.data.catalog import builtin_corpora
+    from textda.data.corpora.catalog import builtin_corpora
     from textda.experiment.options import SYNTHETIC
     from textda.experiment.pipeline import builtin_pipelines, read_pipeline
     from textda.model.methods import EMBEDDINGS, HARMONIC, LEARNERS

@@ -28,8 +28,8 @@ def predict(
     from textda.cli.tally import Tally
     from textda.cluster import connect
     from textda.data.documents import require_columns, stream_documents
-    from textda.data.reading import locate_all
-    from textda.data.writing import check_output, check_table_format, table_writer
+    from textda.data.readers import locate_all
+    from textda.data.writers.output import check_output, check_table_format, table_writer
 
     if not model.is_file():
         raise TextdaError(f"There is no model file {str(model)!r}. Make one with `textda adapt --save`.")

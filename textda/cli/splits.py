@@ -17,7 +17,7 @@ def build_splits(
     data: DataOption = None,
 ) -> None:
     """Write each task's source and target, with a manifest."""
-    from textda.data.split_files import write_splits
+    from textda.data.corpora.split_files import write_splits
 
     with progress.showing(), progress.step("Splitting"):
         splits, notes = write_splits(corpus, out, seed, data)

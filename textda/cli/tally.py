@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from textda.cli.console import say
 from textda.data.documents import label_key
-from textda.data.reading.rows import counted
+from textda.data.readers.rows import counted
 
 
 class Tally:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from textda.data.cells import cell_name, cell_texts
-from textda.data.reading import Location, Rows, locate_all, read_rows
-from textda.data.reading.grid import name_key
-from textda.data.reading.rows import counted
+from textda.data.readers import Location, Rows, locate_all, read_rows
+from textda.data.readers.grid import name_key
+from textda.data.readers.rows import counted
 from textda.errors import TextdaError, unknown_name
 
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from textda.data.catalog import find_tasks
 from textda.data.cells import cell_name
-from textda.data.corpus import Hierarchy
-from textda.data.corpus_reader import CorpusReader, Table
+from textda.data.corpora.catalog import find_tasks
+from textda.data.corpora.corpus import Hierarchy
+from textda.data.corpora.corpus_reader import CorpusReader, Table
+from textda.data.corpora.examples import Examples, Split, text_key
+from textda.data.corpora.hierarchy import Tags, split_hierarchy
+from textda.data.corpora.preprocessing import STEPS, shifted
 from textda.data.documents import label_key
-from textda.data.examples import Examples, Split, text_key
-from textda.data.hierarchy import Tags, split_hierarchy
-from textda.data.preprocessing import STEPS, shifted
 from textda.errors import TextdaError
 
 

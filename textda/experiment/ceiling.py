@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textda.data.examples import Examples, text_key
-from textda.embedding.graph import row_keys
+from textda.data.corpora.examples import Examples, text_key
+from textda.embedding.mmde.graph import row_keys
 from textda.errors import TextdaError
 from textda.model.methods import make_method, text_features
 

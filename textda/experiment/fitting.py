@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from textda.data.examples import Examples
+from textda.data.corpora.examples import Examples
 from textda.experiment.method import Method
 from textda.model.classifier import AdaptiveTextClassifier
 from textda.model.methods import make_method

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from textda.data.corpus import MAX_REPEATS
+from textda.data.corpora.corpus import MAX_REPEATS
 from textda.errors import TextdaError
 from textda.experiment.pipeline import MAX_SEED
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from textda.data.corpus import Protocol
-from textda.data.definition import Names, Section, as_list, read_toml, validated
+from textda.data.corpora.corpus import Protocol
+from textda.data.corpora.definition import Names, Section, as_list, read_toml, validated
 from textda.locations import builtin_folder
 
 MAX_SEED = 2**31 - 1

@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from textda.data.catalog import find_tasks, is_toml
-from textda.data.corpus import Corpus, Definition
-from textda.data.corpus_reader import CorpusReader
-from textda.data.definition import check_names, read_toml
+from textda.data.corpora.catalog import find_tasks, is_toml
+from textda.data.corpora.corpus import Corpus, Definition
+from textda.data.corpora.corpus_reader import CorpusReader
+from textda.data.corpora.definition import check_names, read_toml
 from textda.data.splits import make_split
 from textda.errors import TextdaError
 from textda.experiment.method import CEILING, FEATURE_METHODS, REGRESSION_METHODS, TEXT_METHODS, Method, expand

@@ -15,7 +15,7 @@ from textda.experiment.parallel import run_jobs
 from textda.experiment.plan import Plan
 from textda.experiment.results import Results
 from textda.experiment.task import Task
-from textda.features.encoder import load_encoder
+from textda.features.encoders.encoder import load_encoder
 
 
 class _Missing(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from textda import progress
-from textda.embedding.mmde import MMDE, MVU
+from textda.embedding.mmde.estimator import MMDE, MVU
 
 POINTS = 40  # a side
 MEANS = ((0.0, 0.0), (5.0, 4.0))

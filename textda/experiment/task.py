@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textda.data.corpus import Corpus, Protocol
-from textda.data.examples import Examples, Split
+from textda.data.corpora.corpus import Corpus, Protocol
+from textda.data.corpora.examples import Examples, Split
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 
 from textda.errors import TextdaError
-from textda.features.encoder import load_encoder
-from textda.features.tfidf import Tfidf
+from textda.features.encoders.encoder import load_encoder
+from textda.features.words.tfidf import Tfidf
 
 ENCODER_SHARE = 0.3  # of a row's squared length
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 from sklearn.base import BaseEstimator
 
-from textda.embedding.graph import distinct_points, laplacian, neighbour_edges, squared_lengths, zero_means_empty
+from textda.embedding.mmde.graph import distinct_points, laplacian, neighbour_edges, squared_lengths, zero_means_empty
 from textda.estimator import Matrix, check_count
 
 

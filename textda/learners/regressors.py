@@ -146,7 +146,7 @@ class LapRLS(RLS):
         self.graph_weight = graph_weight
 
     def _solve(self, X: Matrix, is_source: np.ndarray, Y: np.ndarray) -> None:
-        from textda.embedding.neighbours import nearest_neighbours
+        from textda.numerics.neighbours import nearest_neighbours
 
         check_count("n_neighbors", self.n_neighbors)
         check_weight("graph_weight", self.graph_weight, allow_zero=True)

@@ -9,9 +9,9 @@ from sklearn.utils import check_random_state
 
 from textda import progress
 from textda.estimator import Matrix, check_count, check_weight
-from textda.learners.class_mix import FEWEST_TARGET_ROWS, margins, offsets_for_mix, stated_mix
-from textda.learners.dual import ResumableModel
 from textda.learners.linear import MARGIN_SCALE, LinearClassifier
+from textda.numerics.class_prior import FEWEST_TARGET_ROWS, margins, offsets_for_mix, stated_mix
+from textda.numerics.dual import ResumableModel
 
 ROUGH, FINE = 0.15, 0.002  # tolerances in the margin, for the rounds and for the last solve
 SHARPNESS = 10.0  # of the softmax that deals target rows to the classes

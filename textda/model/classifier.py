@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from textda.compiled import spans
 from textda.errors import TextdaError
 from textda.estimator import Matrix
-from textda.learners.class_mix import stated_mix
 from textda.model.chain import Chain
 from textda.model.inputs import as_labels, as_texts, sorted_classes
 from textda.model.methods import make_method, text_features
+from textda.numerics.class_prior import stated_mix
+from textda.numerics.compiled import spans
 
 MAX_CLASSES = 500
 TEXTS_PER_BATCH = 50_000

@@ -25,8 +25,8 @@ class Entry(NamedTuple):
 
 
 EMBEDDINGS = {
-    "mmde": Entry("embedding.mmde:MMDE", "maximum mean discrepancy embedding"),
-    "mvu": Entry("embedding.mmde:MVU", "maximum variance unfolding"),
+    "mmde": Entry("embedding.mmde.estimator:MMDE", "maximum mean discrepancy embedding"),
+    "mvu": Entry("embedding.mmde.estimator:MVU", "maximum variance unfolding"),
     "lsa": Entry("embedding.lsa:LSA", "latent semantic analysis"),
     "tca": Entry("embedding.tca:TCA", "transfer component analysis"),
     "coral": Entry("embedding.coral:CORAL", "correlation alignment"),
@@ -35,12 +35,12 @@ EMBEDDINGS = {
     "shared": Entry("embedding.shared:SharedFeatures", "only the features that both domains use"),
 }
 LEARNERS = {
-    "auto": Entry("learners.auto:AutoAdapter", "the default: self-training that estimates the target's class mix"),
+    "auto": Entry("learners.auto.estimator:AutoAdapter", "the default: self-training that estimates the class mix"),
     "svm": Entry("learners.linear:SVM", "linear SVM on the source alone"),
     "tsvm": Entry("learners.tsvm:TSVM", "self-training SVM that assumes the source's class mix"),
     "logreg": Entry("learners.linear:LogReg", "logistic regression on the source alone"),
     "nb": Entry("learners.linear:NaiveBayes", "multinomial naive Bayes on the source alone"),
-    "srica": Entry("embedding.srica:SRICA", "stacked RICA layers and a domain-aligning autoencoder"),
+    "srica": Entry("learners.srica.estimator:SRICA", "stacked RICA layers and a domain-aligning autoencoder"),
     "rls": Entry("learners.regressors:RLS", "regularised least squares", regression=True),
     "svr": Entry("learners.regressors:SVR", "support vector regression", regression=True),
     "laprls": Entry("learners.regressors:LapRLS", "Laplacian-regularised least squares", regression=True),

@@ -23,7 +23,7 @@ CLASSES = {
     "classifier": Entry("model.classifier:AdaptiveTextClassifier"),
     "chain": Entry("model.chain:Chain"),
     "features": Entry("features.text:TextFeatures"),
-    "tfidf": Entry("features.tfidf:Tfidf"),
+    "tfidf": Entry("features.words.tfidf:Tfidf"),
     "harmonic": HARMONIC,
     **EMBEDDINGS,
     **LEARNERS,

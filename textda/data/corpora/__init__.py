@@ -1,0 +1,1 @@
+"""Benchmark corpora: their catalogue, their downloads, and their division into tasks."""

@@ -1,0 +1,161 @@
+"""Turn a corpus's files into labelled rows, reading each file once."""
+
+import fnmatch
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textda.data.cells import cell_name
+from textda.data.corpora.arrays import ARRAY_SUFFIXES, as_column, read_arrays, side_by_side
+from textda.data.corpora.corpus import Corpus, Layout
+from textda.data.corpora.definition import check_names
+from textda.data.corpora.examples import Examples
+from textda.data.corpora.locate import locate
+from textda.data.corpora.preprocessing import dense
+from textda.data.corpora.reuters import read_reuters
+from textda.data.documents import find_column, read_documents, refuse_label_as_text
+from textda.data.readers import Rows, read_rows
+from textda.data.readers.grid import name_key
+from textda.errors import TextdaError, unknown_name
+
+
+@dataclass(frozen=True)
+class Table:
+    """All the rows of a file, and its columns. A row without a class has the label ""."""
+
+    examples: Examples
+    columns: dict[str, Any]
+
+    def values(self, name: str) -> list[Any]:
+        name = column_named(name, self.columns)
+        return as_column(name, self.columns[name], len(self.examples))
+
+    def names(self, column: str) -> list[str]:
+        return [cell_name(value) for value in self.values(column)]
+
+    def rows_where(self, conditions: dict[str, list[str]]) -> np.ndarray:
+        keep = np.ones(len(self.examples), dtype=bool)
+        for column, wanted in conditions.items():
+            found = self.names(column)
+            check_names(f"value of {column}", wanted, sorted(set(found)))
+            keep &= [value in wanted for value in found]
+        return np.flatnonzero(keep)
+
+
+def column_named(name: str, columns: dict[str, Any]) -> str:
+    """The column of this name, in any letter case."""
+    found = find_column(name, columns)
+    if found is None:
+        raise unknown_name("column", name, columns)
+    return found
+
+
+class CorpusReader:
+    def __init__(self, corpus: Corpus, data: Path | None = None) -> None:
+        self.corpus, self.data = corpus, data
+        self.notes: list[str] = []  # what the user should know about how the files were read
+        self.paths: list[Path] = []
+        self._tables: dict[str, Table] = {}
+        self._feature_columns: list[str] = []
+
+    def table(self, layout: Layout) -> Table:
+        key = layout.model_dump_json(exclude={"where"})
+        if key not in self._tables:
+            path = locate(self.corpus, layout, self.data) if self.corpus.path else layout.file
+            self._tables[key] = self._features(Path(path), layout) if layout.features else self._texts(path, layout)
+            self.paths.append(Path(path))
+            self.notes[:] = [note.replace(str(path), Path(path).name) for note in self.notes]  # they go into reports
+        return self._tables[key]
+
+    def _texts(self, path: Path | str, layout: Layout) -> Table:
+        labels = None
+        for answer in self._answer_columns(layout):
+            refuse_label_as_text(answer, layout.text or ["text"])
+        if layout.format == "reuters21578":
+            columns = read_reuters(Path(path))
+            parts = [columns[column_named(name, columns)] for name in layout.text or ["title", "body"]]
+            texts = ["\n".join(filter(None, map(cell_name, row))) for row in zip(*parts, strict=True)]
+        else:
+            documents = read_documents(path, layout.text, layout.label)
+            columns, texts, labels = _joined(documents.rows), documents.texts, documents.labels
+            self.notes += documents.notes
+            for name in filter(None, [*layout.text, layout.label] if self.corpus.path else ()):
+                column_named(name, columns)  # a TOML file means its columns: no falling back on `text` or `label`
+            if labels is None and not self.corpus.definition.hierarchy:
+                problem = unknown_name("column", layout.label or "label", columns)
+                mend = "`label` in the TOML file" if self.corpus.path else "--label-column"
+                raise TextdaError(f"{path}: {problem} Scoring needs labels on both sides: name them with {mend}.")
+        for pattern in layout.remove:
+            texts = [pattern.sub("", text) for text in texts]
+        return _table(texts, _classes(labels or [None] * len(texts)), columns)
+
+    def _features(self, path: Path, layout: Layout) -> Table:
+        if path.suffix.lower() in ARRAY_SUFFIXES:
+            columns = read_arrays(path)
+            names = self._feature_names(columns, layout)
+        else:
+            columns = _joined(read_rows(path, notes=self.notes))
+            names = self._in_first_order(self._feature_names(columns, layout), path)
+        matrix = side_by_side({name: columns[name] for name in names}, layout.transpose)
+        n_rows = matrix.shape[0]
+        if layout.targets:
+            blocks = {name: columns[column_named(name, columns)] for name in layout.targets}
+            targets = side_by_side(blocks, layout.transpose)
+            if targets.shape[1] == 1 or targets.shape[0] != n_rows:
+                return _table(matrix, np.array(as_column(layout.targets[0], targets, n_rows)), columns)
+            return _table(matrix, dense(targets), columns)
+        if self.corpus.definition.hierarchy:
+            return _table(matrix, _classes([None] * n_rows), columns)
+        label = column_named(layout.label or "label", columns)
+        return _table(matrix, _classes(as_column(label, columns[label], n_rows)), columns)
+
+    def _answer_columns(self, layout: Layout) -> list[str]:
+        if rules := self.corpus.definition.hierarchy:
+            return [name for name in [rules.category, rules.subcategory, *rules.category_columns] if name]
+        return layout.targets or [layout.label or "label"]
+
+    def _feature_names(self, columns: dict[str, Any], layout: Layout) -> list[str]:
+        """The columns that match `features`. One that gives the answer, the domain or the row's id never does."""
+        rules = self.corpus.definition.hierarchy
+        reserved = ["id", "label", *([rules.story] if rules and rules.story else [])]
+        for each in self.corpus.definition.layouts():
+            reserved += [*self._answer_columns(each), *each.where]
+        taken = set(map(name_key, reserved))
+        free = [name for name in columns if name_key(name) not in taken]
+        names = []
+        for pattern in layout.features:
+            matches = [pattern] if pattern in free else fnmatch.filter(free, pattern)
+            if not matches:
+                raise unknown_name("feature", pattern, free)
+            names += matches
+        return list(dict.fromkeys(names))
+
+    def _in_first_order(self, names: list[str], path: Path) -> list[str]:
+        """Files may order their columns differently, so all follow the first one."""
+        self._feature_columns = self._feature_columns or names
+        if odd := sorted(set(names) ^ set(self._feature_columns)):
+            raise TextdaError(f"{path} and the corpus's other files differ in the column {odd[0]!r}. Make them agree.")
+        return self._feature_columns
+
+
+def _joined(batches: Iterable[Rows]) -> dict[str, Any]:
+    columns: dict[str, list[Any]] = {}
+    n_rows = 0
+    for rows in batches:
+        for name in {**columns, **rows.columns}:
+            columns.setdefault(name, [None] * n_rows).extend(rows.columns.get(name, [None] * len(rows)))
+        n_rows += len(rows)
+    return columns
+
+
+def _classes(values: list[Any]) -> np.ndarray:
+    return np.array([cell_name(value) for value in values], dtype=object)
+
+
+def _table(inputs: Any, labels: np.ndarray, columns: dict[str, Any]) -> Table:
+    ids = columns.get("id")
+    numbered = ids if isinstance(ids, list) else list(range(1, len(labels) + 1))
+    return Table(Examples(inputs, labels, _classes(numbered)), columns)

@@ -1,0 +1,91 @@
+"""Excel workbooks. Text is always a string cell, and what exceeds Excel's limits goes on in further cells or sheets."""
+
+import datetime
+import math
+import tempfile
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+
+from textda.data.cells import cell_text
+from textda.data.readers.grid import unique_names
+from textda.data.writers.table import Table, column
+from textda.errors import TextdaError
+
+SHEET_ROWS = 1_048_576
+SHEET_COLUMNS = 16_384
+CELL_LENGTH = 32_767  # in UTF-16 units
+
+
+def write_workbook(path: Path, table: Table) -> None:
+    spans = dict.fromkeys(table.names, 1)  # how many cells each column needs
+    for rows in table:
+        for name, values in rows.columns.items():
+            spans[name] = max(spans[name], *(len(_pieces(value)) for value in values))
+    header = unique_names(f"{name}_part{n + 1}" if n else name for name, span in spans.items() for n in range(span))
+    if len(header) > SHEET_COLUMNS or any(len(_pieces(name)) > 1 for name in header):
+        raise TextdaError("The columns do not fit on an Excel sheet. Write .csv, .jsonl or .parquet instead.")
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        _fill(book, header, _sheet_rows(table, spans))
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError behind it
+
+
+def _fill(book: Any, header: list[str], body: Iterator[list]) -> None:
+    styles = {
+        datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
+        datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+    }
+    for first in body:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(header) - 1, 20)
+        for row, cells in enumerate(chain([header, first], islice(body, SHEET_ROWS - 2))):
+            for place, value in enumerate(cells):
+                if isinstance(value, str):
+                    _write_text(sheet, row, place, value)
+                elif value is not None:
+                    sheet.write(row, place, value, styles.get(type(value)))
+
+
+def _write_text(sheet: Any, row: int, place: int, text: str) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
+        sheet.write_rich_string(row, place, text[0], text[1], text[2:])
+    elif text:
+        sheet.write_string(row, place, text)
+
+
+def _sheet_rows(table: Table, spans: dict[str, int]) -> Iterator[list]:
+    for rows in table:
+        for values in zip(*(column(rows, name) for name in spans), strict=True):
+            cells: list = []
+            for value, span in zip(values, spans.values(), strict=True):
+                pieces = _pieces(value)
+                cells += pieces + [None] * (span - len(pieces))
+            yield cells
+
+
+def _pieces(value: object) -> list:
+    """The cells that hold a value."""
+    if _is_native(value):
+        return [value]
+    text = cell_text(value)
+    if 2 * len(text) <= CELL_LENGTH:
+        return [text]
+    size = CELL_LENGTH if max(text) <= "\uffff" else CELL_LENGTH // 2
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+def _is_native(value: Any) -> bool:
+    """Whether Excel holds the value exactly as something other than text."""
+    if type(value) is datetime.date or type(value) is datetime.datetime:
+        return value.year > 1900 and not getattr(value, "tzinfo", None) and not getattr(value, "microsecond", 0)
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return value is None or (isinstance(value, int) and abs(value) < 10**15)

@@ -1,0 +1,54 @@
+"""The terms that drive each class of a fitted model."""
+
+import re
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from textda.diagnostics.topics import correlations, deviations, top_columns
+from textda.estimator import Matrix
+from textda.model.classifier import AdaptiveTextClassifier
+
+TERMS_PER_CLASS = 12
+CANDIDATES = 60
+ALIKE = 0.7  # the cosine between the columns of two terms that say the same
+FRAGMENT = re.compile(r"(s|t|d|m|ll|re|ve)\*?|.*['’]")  # of a contraction, for which a pair such as 't stands
+
+
+def class_terms(
+    model: AdaptiveTextClassifier, texts: list[str], X: Matrix, probabilities: np.ndarray
+) -> tuple[list[list[str]], bool]:
+    """For target texts with their features and probabilities: each class's terms, and whether weights ranked them."""
+    weights = _weights(model, X)
+    scores = correlations(X, probabilities) * (1 if weights is None else weights)
+    terms, uses = model.features_.terms(texts), normalize(X.T.tocsr())
+    terms[[bool(FRAGMENT.fullmatch(term)) for term in terms]] = ""
+    ranked = (_distinct(top_columns(row, terms, CANDIDATES), uses) for row in scores)
+    names = [dict.fromkeys(_spelling(column, terms, uses) for column in columns) for columns in ranked]
+    return [list(each) for each in names], weights is not None
+
+
+def _weights(model: AdaptiveTextClassifier, X: Matrix) -> np.ndarray | None:
+    """How far each term raises each class's score across the rows of `X`. None unless the model is linear in terms."""
+    learner = model.chain_.learner_
+    coef: Any = getattr(learner, "coef_", None)
+    if model.chain_.embeddings_ or np.shape(coef) != (len(model.classes_), X.shape[1]):
+        return None
+    return np.maximum(coef - np.mean(coef, axis=0), 0) * getattr(learner, "term_weights_", 1) * deviations(X)
+
+
+def _distinct(columns: np.ndarray, uses: Matrix) -> np.ndarray:
+    """The first terms, without those that come in nearly the same documents as an earlier one."""
+    cosines = (uses[columns] @ uses[columns].T).toarray()
+    return columns[~np.tril(cosines > ALIKE, -1).any(axis=1)][:TERMS_PER_CLASS]
+
+
+def _spelling(column: int, terms: np.ndarray, uses: Matrix) -> str:
+    """A root, such as `butte*`, becomes the word that accounts for most of it, if one does."""
+    term = terms[column]
+    if not term[1:].endswith("*") or " " in term:
+        return term
+    cosines = (uses @ uses[column].T).toarray().ravel()[: len(terms)]
+    alike = top_columns(cosines - ALIKE, terms, len(terms))
+    return next((word for word in terms[alike] if word.startswith(term[:-1]) and word.isalnum()), term)

@@ -1,0 +1,1 @@
+"""Maximum mean discrepancy embedding: the estimator, its graph, its semidefinite programme and two solvers."""

@@ -1,0 +1,111 @@
+"""The connected neighbour graph whose edge lengths MMDE keeps."""
+
+import hashlib
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.preprocessing import KernelCenterer
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from textda.estimator import Matrix
+from textda.numerics.compiled import kernel, spans
+from textda.numerics.neighbours import nearest_neighbours
+
+
+def row_keys(X: Matrix) -> np.ndarray:
+    """A 64-bit key for each row: equal for equal rows, sparse or dense, and 0 for a row of zeros."""
+    rows = sparse.csr_matrix(X, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    entries = np.column_stack([rows.indices, rows.data])
+    digests = (hashlib.sha256(entries[start:stop].data).digest()[:8] for start, stop in pairwise(rows.indptr.tolist()))
+    return np.where(np.diff(rows.indptr) > 0, np.frombuffer(b"".join(digests), dtype="<u8"), 0)
+
+
+def zero_means_empty(X: Matrix) -> bool:
+    """Whether a row of zeros is a missing document (sparse or unit-length rows), not a point like any other."""
+    filled = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
+    norms = row_norms(X)
+    return bool(2 * filled < X.shape[0] * X.shape[1] or np.allclose(norms[norms > 0], 1))
+
+
+def distinct_points(X: Matrix, skip_empty: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct rows' keys, sorted, and the first row with each. Then the rows not skipped, and each one's point."""
+    keys = row_keys(X)
+    rows = np.flatnonzero(keys != 0) if skip_empty else np.arange(len(keys))
+    distinct, first, point = np.unique(keys[rows], return_index=True, return_inverse=True)
+    return distinct, rows[first], rows, point
+
+
+def neighbour_edges(X: Matrix, k: int, is_source: np.ndarray, cross_k: int = 0) -> np.ndarray:
+    """Pairs (i < j) of the symmetric k-nearest-neighbour graph, with its components joined by their shortest links.
+
+    `cross_k` adds each row's nearest rows of the other domain.
+    """
+    n = X.shape[0]
+    found = [nearest_neighbours(X, k)[0]]
+    if cross_k:
+        found.append(nearest_neighbours(X, cross_k, groups=(is_source, is_source))[0])
+    neighbours = np.hstack(found)
+    pairs = np.column_stack([np.repeat(np.arange(n), neighbours.shape[1]), neighbours.ravel()])[neighbours.ravel() >= 0]
+    while len(links := _shortest_links(X, pairs)):
+        pairs = np.vstack([pairs, links])
+    return np.column_stack(np.divmod(np.unique(pairs.min(axis=1) * n + pairs.max(axis=1)), n))
+
+
+def _shortest_links(X: Matrix, pairs: np.ndarray) -> np.ndarray:
+    """The shortest link out of each component but the largest: one round of Boruvka's algorithm."""
+    n = X.shape[0]
+    count, component = connected_components(sparse.csr_matrix((np.ones(len(pairs)), pairs.T), (n, n)), directed=False)
+    if count == 1:
+        return pairs[:0]
+    rows = np.flatnonzero(component != np.bincount(component).argmax())
+    nearest, distances = nearest_neighbours(X, 1, X[rows], groups=(component, component[rows]))
+    by_length = np.argsort(distances[:, 0], kind="stable")
+    shortest = by_length[np.unique(component[rows][by_length], return_index=True)[1]]
+    return np.column_stack([rows[shortest], nearest[shortest, 0]])
+
+
+def squared_lengths(X: Matrix, edges: np.ndarray) -> np.ndarray:
+    """From differences, which stay exact for rows that nearly coincide."""
+    X = X.astype(np.float64, copy=False)
+    if sparse.issparse(X):
+        return _sparse_lengths(X.indptr, X.indices, X.data, X.shape[1], edges)
+    parts = [row_norms(X[edges[span, 0]] - X[edges[span, 1]], squared=True) for span in spans(len(edges), 10_000)]
+    return np.concatenate([np.empty(0), *parts])
+
+
+@kernel
+def _sparse_lengths(
+    indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, edges: np.ndarray
+) -> np.ndarray:
+    lengths, difference = np.zeros(len(edges)), np.zeros(width)
+    for edge in range(len(edges)):
+        for row, sign in ((edges[edge, 0], 1.0), (edges[edge, 1], -1.0)):
+            for at in range(indptr[row], indptr[row + 1]):
+                difference[columns[at]] += sign * values[at]
+        total = 0.0
+        for row in edges[edge]:
+            for at in range(indptr[row], indptr[row + 1]):
+                total += difference[columns[at]] ** 2
+                difference[columns[at]] = 0
+        lengths[edge] = total
+    return lengths
+
+
+def laplacian(edges: np.ndarray, weights: np.ndarray, n: int) -> sparse.csr_matrix:
+    adjacency = sparse.csr_matrix((weights, edges.T), (n, n))
+    adjacency = adjacency + adjacency.T
+    return (sparse.diags(np.asarray(adjacency.sum(axis=1)).ravel()) - adjacency).tocsr()
+
+
+def is_flat(X: Matrix, dimensions: int) -> bool:
+    """Whether the rows nearly lie in fewer than `dimensions` dimensions, judged by a sample of them."""
+    sample = X[:: max(1, X.shape[0] // (4 * dimensions + 20))].astype(np.float64)
+    if not sparse.issparse(sample):
+        sample = sample - sample.mean(axis=0)
+    products = safe_sparse_dot(sample, sample.T, dense_output=True)
+    variances = np.linalg.eigvalsh(KernelCenterer().fit_transform(products))[::-1]
+    return bool(variances[min(dimensions, len(variances) - 1) - 1 :].sum() < 1e-3 * variances.sum())

@@ -1,0 +1,1 @@
+"""Pretrained sentence encoders, and the cache of their vectors."""

@@ -1,0 +1,1 @@
+"""Texts become tokens, tokens become terms, and terms become TF-IDF rows."""

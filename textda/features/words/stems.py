@@ -1,0 +1,35 @@
+"""The classic preprocessing of topic experiments: no punctuation, no English stop words, Porter stems."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from textda.features.words.tokens import PUNCTUATION, Tokens, tokenise
+
+LONGEST_STEMMED = 40
+NEGATIONS = frozenset({"no", "not", "never", "nor", "nothing", "cannot"})  # stop words that carry sentiment
+
+
+def stemmed(tokens: Tokens) -> Tokens:
+    """Each distinct word is stemmed once, and its hash replaced by its stem's."""
+    tokens = tokens.keep(tokens.kinds != PUNCTUATION)
+    _, first, occurrence = np.unique(tokens.hashes, return_index=True, return_inverse=True)
+    stems = tokenise([_stem(word) if len(word) <= LONGEST_STEMMED else word for word in tokens.spell(first)])
+    has_stem = np.diff(stems.ends, prepend=0) > 0
+    hashes = np.zeros(len(first), dtype=np.uint64)
+    hashes[has_stem] = stems.hashes[stems.ends[has_stem] - 1]
+    return tokens._replace(hashes=hashes[occurrence]).keep(has_stem[occurrence])
+
+
+@lru_cache(maxsize=1 << 18)
+def _stem(word: str) -> str:
+    return "" if word in ENGLISH_STOP_WORDS and word not in NEGATIONS else _porter()(word)
+
+
+@cache
+def _porter() -> Callable[[str], str]:
+    from nltk.stem.porter import PorterStemmer
+
+    return PorterStemmer(PorterStemmer.MARTIN_EXTENSIONS).stem  # the mode that its author has frozen

@@ -1,0 +1,1 @@
+"""Stacked reconstruction ICA with a domain-aligning autoencoder."""

@@ -1,0 +1,1 @@
+"""Pages, tables and figures, apart from what any report says in them."""

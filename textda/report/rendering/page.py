@@ -1,0 +1,108 @@
+"""A self-contained HTML page, built from plain blocks. All text is escaped, and the page may run and fetch nothing."""
+
+import base64
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import textda
+from textda.data.cells import plain
+from textda.errors import TextdaError
+from textda.report.experiment.tables import Table
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A drawn figure. `name` is that of its file, without the suffix."""
+
+    name: str
+    caption: str
+    svg: str
+    pdf: bytes
+    lacks_glyphs: bool
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Bullets:
+    lines: list[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Quotes:
+    documents: list[tuple[str, str]]  # what is said of each, and its text
+
+
+@dataclass(frozen=True)
+class Download:
+    label: str
+    file_name: str
+    csv: bytes
+
+    @property
+    def address(self) -> str:
+        return "data:text/csv;base64," + base64.b64encode(self.csv).decode()
+
+
+# A string is a paragraph. The members of a list stand side by side where there is room.
+Block: TypeAlias = str | Heading | Bullets | Code | Quotes | Download | Table | list[Table] | list[Plot]
+
+
+@dataclass
+class Page:
+    title: str
+    blocks: list[Block] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def add(self, *blocks: Block | None) -> None:
+        self.blocks += filter(None, blocks)
+
+    @contextmanager
+    def attempt(self, part: str) -> Iterator[None]:
+        """If the enclosed part fails, the page says so and keeps the rest."""
+        try:
+            yield
+        except Exception as error:
+            reason = str(error) if isinstance(error, TextdaError) else f"{type(error).__name__}: {error}"
+            self.problems.append(f"{part} could not be made. {reason[:300]}")
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [each for block in self.blocks if isinstance(block, list) for each in block if isinstance(each, Plot)]
+
+    def html(self) -> str:
+        import jinja2
+
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("textda.report.rendering"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            finalize=_without_controls,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        environment.filters |= {"kind": lambda block: type(block).__name__, "text_columns": _text_columns}
+        return environment.get_template("page.html").render(page=self, version=textda.__version__)
+
+
+def _without_controls(value: Any) -> Any:
+    return plain(value) if type(value) is str else value  # Markup, a subclass, is the template's own output
+
+
+def _text_columns(table: Table) -> list[int]:
+    """The positions, from 1, of the columns that hold words. The others hold figures and stand to the right."""
+    figure = re.compile(r"(failed )?[\d.,%+()\[\]/ e-]*")
+    columns = enumerate(zip(*table.rows[1:], strict=True), 1)
+    return [at for at, column in columns if at == 1 or not all(figure.fullmatch(entry.text) for entry in column)]
