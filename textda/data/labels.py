@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from textda.data.documents import Documents, label_key
 from textda.errors import TextdaError, unknown_name
+from textda.text_identity import text_key
 
 
 def known_class(label: str, classes: Iterable[str], where: str) -> str:
@@ -17,22 +18,18 @@ def known_class(label: str, classes: Iterable[str], where: str) -> str:
 def attach_labels(texts: Sequence[str], given: Documents, classes: Sequence[str]) -> tuple[list[str], list[str | None]]:
     """`texts` followed by the given documents that are not among them, and a given label or None for each.
 
-    Texts match whatever their spacing, since spreadsheets change line ends.
+    Texts match whatever their letter case and spacing, since spreadsheets change line ends.
     """
     spelling = {label: known_class(label, classes, "--labelled") for label in set(given.labels or ()) if label}
     labels: dict[str, str] = {}
     extra: dict[str, str] = {}
     for text, label in zip(given.texts, given.labels or (), strict=True):
-        key = _text_key(text)
+        key = text_key(text)
         if key and label:
             if labels.setdefault(key, spelling[label]) != spelling[label]:
                 raise TextdaError(f"--labelled gives {key[:60]!r} both {labels[key]!r} and {label!r}. Keep one.")
             extra[key] = text
-    keys = list(map(_text_key, texts))
+    keys = list(map(text_key, texts))
     for key in keys:
         extra.pop(key, None)
     return [*texts, *extra.values()], [labels.get(key) for key in [*keys, *extra]]
-
-
-def _text_key(text: str) -> str:
-    return " ".join(text.split())

@@ -12,11 +12,12 @@ from textda.data.cells import cell_name
 from textda.data.corpora.catalog import find_tasks
 from textda.data.corpora.corpus import Hierarchy
 from textda.data.corpora.corpus_reader import CorpusReader, Table
-from textda.data.corpora.examples import Examples, Split, text_key
+from textda.data.corpora.examples import Examples, Split
 from textda.data.corpora.hierarchy import Tags, split_hierarchy
 from textda.data.corpora.preprocessing import STEPS, shifted
 from textda.data.documents import label_key
 from textda.errors import TextdaError
+from textda.text_identity import text_key
 
 
 def load_split(name: str, seed: int = 0, data: str | os.PathLike[str] | None = None) -> Split:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from textda.data.corpora.examples import text_key
 from textda.estimator import Matrix
 from textda.numerics.class_prior import margins
+from textda.text_identity import text_key
 
 POOL = 1_000
 

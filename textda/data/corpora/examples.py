@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from textda.text_identity import text_key  # noqa: F401 - experiment.ceiling imports it from here
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -68,8 +70,3 @@ class Split:
     @property
     def sides(self) -> dict[str, Examples]:
         return {"source": self.source, "target": self.target}
-
-
-def text_key(text: str) -> str:
-    """Equal for texts that differ only in letter case and spacing."""
-    return " ".join(text.casefold().split())
