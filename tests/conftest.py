@@ -12,6 +12,7 @@ settings.load_profile("quick")
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TEXTDA_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TEXTDA_ENCODER", "none")  # a test that needs an encoder names one
         yield
 
 
@@ -22,3 +23,15 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs the real corpora: set TEXTDA_DATA to their folder")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def default_encoder():
+    """The pretrained default encoder. Tests that ask for it skip where it cannot be had."""
+    from textda.features.encoders.encoder import DEFAULT_ENCODER, load_encoder
+    from textda.features.encoders.hub import EncoderUnavailableError
+
+    try:
+        return load_encoder(DEFAULT_ENCODER)
+    except EncoderUnavailableError:
+        pytest.skip(f"needs {DEFAULT_ENCODER} from the Hugging Face hub")
