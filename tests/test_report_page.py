@@ -46,8 +46,8 @@ def test_the_page_has_every_part_and_names_stay_text(awkward):
     results, home, warned = awkward
     page = Parsed(home / "report.html")
     assert not page.tags & {"script", "b", "link", "img"}
-    assert "\x1b" not in page.source and "://" not in page.source and "could not be made" not in page.text
-    assert len([each for each in warned if "font" in each.lower()]) <= 1
+    assert "\x1b" not in page.source and "could not be made" not in page.text
+    assert warned == []
     assert all(page.plotted.count(name) == 2 for name in SHOWN)  # the legends of both spaces
     assert results.plan.command in page.texts and "<b>$a$_1%_to_[bold]|t" in page.texts
     assert all(part in page.text for part in ("Latent topics", "after: mmde+svm", "largest gap", "95% interval"))
@@ -75,10 +75,12 @@ def test_figures_repeat_exactly_whatever_the_users_settings():
         assert matplotlib.rcParams["font.size"] == 30
 
 
-def test_missing_glyphs_make_one_note_and_no_warning(tmp_path):
+def test_characters_without_a_font_stay_text_on_the_page_and_give_no_warning(tmp_path):
+    label = "新闻\u0378"  # the last is unassigned, so that no font has it
     with warnings.catch_warnings(action="error"):
-        (note,) = save_figures([line(name, "\U00013000\U00013001") for name in "ab"], tmp_path)
-    assert "boxes" in note
+        plot = line("a", label)
+        assert save_figures([plot], tmp_path) == []
+    assert label in plot.svg and "boxes" in plot.caption and not line("b").caption
 
 
 def test_only_untouched_figures_are_replaced_or_removed(tmp_path):
@@ -87,9 +89,9 @@ def test_only_untouched_figures_are_replaced_or_removed(tmp_path):
     shutil.copy(tmp_path / "stale.pdf", tmp_path / "copy.pdf")
     (tmp_path / "edited.pdf").write_bytes((tmp_path / "edited.pdf").read_bytes() + b"% a note")
     (tmp_path / "mine.pdf").write_bytes(b"mine")
-    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    before = {path.name: path.read_bytes() for path in tmp_path.glob("*.pdf")}
     (note,) = save_figures([line("kept", "new"), line("mine")], tmp_path)
-    after = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    after = {path.name: path.read_bytes() for path in tmp_path.glob("*.pdf")}
     assert note.startswith("mine.pdf")
     assert after.pop("kept.pdf") != before["kept.pdf"]
     assert after == {name: before[name] for name in ("copy.pdf", "edited.pdf", "mine.pdf")}

@@ -23,9 +23,10 @@ from textda.experiment.options import Options
 from textda.experiment.plan import make_plan
 from textda.experiment.results import Results
 from textda.report.experiment.files import write_report
-from textda.report.experiment.markup import escape_markdown, markdown, terminal_text
+from textda.report.experiment.markup import markdown, terminal_text
 from textda.report.experiment.tables import score_table, summary_table
-from textda.report.experiment.tables_layout import one_line
+from textda.report.rendering.markdown import escape_markdown
+from textda.report.rendering.text import one_line
 
 NAMES = ["=cmd|1", "[bold]<script>", "*50% $x_1$ & #2", "\\input{x}~^", "red\x1b[31m\nline", "新闻 😀", "x" * 300]
 LATIN_1 = ["".join(map(chr, range(start, start + 32))) for start in range(32, 256, 32)]

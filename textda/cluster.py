@@ -1,9 +1,11 @@
-"""Work on an existing Dask cluster."""
+"""Send work to an existing Dask cluster."""
 
 import time
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import textda
 from textda.errors import TextdaError, missing_extra
@@ -13,11 +15,15 @@ if TYPE_CHECKING:
 
 CONNECT_SECONDS = 10.0
 WORKER_SECONDS = 60.0  # how long a cluster may stay without any worker
+CALLS_PER_WORKER = 2  # in flight, so that a worker never waits for its next one
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 @contextmanager
 def connect(address: str) -> Iterator["Client"]:
-    """A client of the scheduler at `address`, whose workers have been checked to run this version of textda."""
+    """Connect to the scheduler at `address`, and check that its workers run this version of textda."""
     try:
         import distributed
     except ImportError:
@@ -37,12 +43,57 @@ def connect(address: str) -> Iterator["Client"]:
             yield client
         except distributed.KilledWorker:
             raise TextdaError("Several Dask workers died on the same piece of work. Give them more memory.") from None
-        except (distributed.client.FutureCancelledError, distributed.comm.CommClosedError):
+        except (CancelledError, distributed.comm.CommClosedError):
             raise TextdaError(f"Lost the Dask scheduler at {address}. Start it again, and rerun.") from None
 
 
+def submit(client: "Client", function: Callable[..., Any], *arguments: Any) -> "Future":
+    """Start one call on the cluster. If the worker that holds its value is lost, another computes it again."""
+    # Dask advises scattering large data, but only a task's own arguments outlive the loss of a worker.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(function, *arguments, pure=False)
+
+
+def run_on_cluster(
+    client: "Client", calls: Iterable[tuple[Key, Callable[..., Value]]], *shared: "Future", in_order: bool = True
+) -> Iterator[tuple[Key, Value]]:
+    """Run each `(key, function)` of `calls` on the cluster, and yield `(key, function(*shared))`.
+
+    Keys stay in this process. `calls` is read only a little ahead of the workers, so memory does not grow with it.
+    Without `in_order`, values come as they finish, and a slow call holds no other back.
+    """
+    running: dict[Future, Key] = {}
+
+    def finished() -> tuple[Key, Value]:
+        future, value = _first_value(client, list(running)[: 1 if in_order else None])
+        return running.pop(future), value
+
+    for key, function in calls:
+        running[submit(client, function, *shared)] = key
+        while len(running) > CALLS_PER_WORKER * max(1, len(client.nthreads())):
+            yield finished()
+    while running:
+        yield finished()
+
+
+def _first_value(client: "Client", futures: list["Future"]) -> tuple["Future", Any]:
+    """Return the first of `futures` to finish, and its value. Dask alone would wait for ever without any worker."""
+    import distributed
+
+    while True:
+        try:
+            distributed.wait(futures, timeout=1, return_when="FIRST_COMPLETED")
+        except TimeoutError:
+            if client.status == "running":
+                _wait_for_a_worker(client)
+        for future in futures:
+            if future.done():
+                return future, result(client, future)
+
+
 def result(client: "Client", future: "Future") -> Any:
-    """The value of `future`. Unlike `future.result()`, it does not wait for ever once all workers are gone."""
+    """Fetch the value of `future`, which is computed again if its worker is lost meanwhile."""
     while True:
         try:
             return future.result(timeout=1)

@@ -153,7 +153,7 @@ def _parse_class_mix(text: str) -> dict[str, float]:
 
 def _listed(figures: dict[str, str]) -> str:
     """The first classes, each with its figure."""
-    from textda.report.experiment.tables_layout import shortened
+    from textda.report.rendering.text import shortened
 
     items = [f"{shortened(label, LONGEST_LABEL)} {figure}" for label, figure in figures.items()]
     rest = len(items) - MOST_LISTED

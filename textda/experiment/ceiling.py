@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from textda.data.corpora.examples import Examples, text_key
+from textda.data.corpora.examples import Examples
 from textda.embedding.mmde.graph import row_keys
 from textda.errors import TextdaError
 from textda.model.methods import make_method, text_features
+from textda.text_identity import text_key
 
 FOLDS = 5
 

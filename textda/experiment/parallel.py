@@ -3,9 +3,11 @@
 import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
+from functools import partial
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
+from textda.cluster import connect, run_on_cluster
 from textda.errors import TextdaError
 from textda.experiment.job import Job, Outcome, run_job
 
@@ -16,11 +18,9 @@ WORTH_WORKERS_SECONDS = 10.0  # starting workers pays only if this much work is 
 def run_jobs(jobs: Iterator[Job], count: int, n_jobs: int | None, scheduler: str | None) -> Generator[Outcome]:
     """Outcomes as they finish. With no `n_jobs`, workers start only once the run has proved long."""
     if count and scheduler is not None:
-        from textda.cluster import connect
-        from textda.experiment.dask_backend import ClusterBackend
-
-        with connect(scheduler) as client, parallel_config(backend=ClusterBackend(client=client)):
-            yield from _in_parallel(jobs, -1)
+        with connect(scheduler) as client:
+            calls = ((None, partial(run_job, job)) for job in jobs)
+            yield from (outcome for _, outcome in run_on_cluster(client, calls, in_order=False))
         return
     if n_jobs is None:
         n_jobs, done, started = cpu_count(), 0, time.perf_counter()

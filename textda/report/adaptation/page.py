@@ -12,9 +12,9 @@ from textda.data.cells import cell_texts, escape_formulas
 from textda.data.readers.rows import counted
 from textda.diagnostics.suggestions import distinct_rows
 from textda.diagnostics.vocabulary import Vocabulary
-from textda.report.experiment.tables import Entry, Table
-from textda.report.experiment.tables_layout import shortened
 from textda.report.rendering.page import Bullets, Code, Download, Heading, Page, Quotes
+from textda.report.rendering.table import Entry, Table
+from textda.report.rendering.text import shortened
 
 if TYPE_CHECKING:
     from textda.report.adaptation.findings import Findings

@@ -13,9 +13,9 @@ from textda.experiment.task import Task
 from textda.report.experiment import tables
 from textda.report.experiment.score_plots import difference_plot, error_curve, sweep_plots
 from textda.report.experiment.spaces import DRAWN_ROWS, MEASURED_ROWS, Spaces, look_inside, space_plots
-from textda.report.experiment.tables import Table
-from textda.report.experiment.tables_layout import shortened
 from textda.report.rendering.page import Bullets, Code, Heading, Page
+from textda.report.rendering.table import Table
+from textda.report.rendering.text import shortened
 
 DETAILED_TASKS = 3
 MOST_COLUMNS = 11

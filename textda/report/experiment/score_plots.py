@@ -10,9 +10,9 @@ from textda.experiment.results import Results
 from textda.experiment.statistics import CONFIDENCE
 from textda.experiment.task import Task
 from textda.report.experiment.tables import score_name
-from textda.report.experiment.tables_layout import shortened
 from textda.report.rendering.drawing import COLOURS, DASHES, GREY, draw, legend, look
 from textda.report.rendering.page import Plot
+from textda.report.rendering.text import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

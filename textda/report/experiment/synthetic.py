@@ -12,13 +12,14 @@ from textda.diagnostics.domain_distance import mean_distance
 from textda.experiment.options import SYNTHETIC, Options
 from textda.experiment.synthetic import POINTS, Example, Projection
 from textda.report.experiment.files import write_files
-from textda.report.experiment.markup import latex_document, markdown_document, terminal_block
 from textda.report.experiment.page import SOLVER_NOTE
 from textda.report.experiment.spaces import domain_groups, scatter
-from textda.report.experiment.tables import Table
-from textda.report.experiment.tables_layout import fitted, wrapped
 from textda.report.rendering.drawing import DASHES, draw, legend
+from textda.report.rendering.latex import latex_document
+from textda.report.rendering.markdown import markdown_document
 from textda.report.rendering.page import Bullets, Code, Heading, Page
+from textda.report.rendering.table import Table, TableDocument
+from textda.report.rendering.terminal import terminal_document
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,20 +32,18 @@ def write_example(example: Example, folder: Path) -> list[str]:
     """As `write_report`."""
     records, text = [_record(example, each) for each in example.projections], io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([records[0], *(record.values() for record in records)])
-    sections, notes = [[_table(example)]], _notes(example)
+    document = TableDocument(TITLE, [_table(example)], _notes(example), _command(example))
     tables = {
         "results.csv": text.getvalue(),
-        "table.md": markdown_document(TITLE, sections, notes, _command(example)),
-        "table.tex": latex_document(TITLE, sections, notes),
+        "table.md": markdown_document(document),
+        "table.tex": latex_document(document),
     }
     return write_files(folder, tables, lambda: _page(example))
 
 
 def example_text(example: Example, width: int) -> str:
     """For the terminal."""
-    width = max(width, 40)
-    blocks = map(terminal_block, fitted(_table(example), width, may_turn=False))
-    return "\n\n".join([TITLE, *blocks, "\n".join(wrapped(note, width) for note in _notes(example))])
+    return terminal_document(TableDocument(TITLE, [_table(example)], _notes(example), ""), width)
 
 
 def _command(example: Example) -> str:

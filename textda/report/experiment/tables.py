@@ -1,8 +1,6 @@
 """The tables of an experiment and the text around them, free of any markup."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
 from textda.data.readers.rows import counted
@@ -12,30 +10,9 @@ from textda.experiment.pipeline import Published
 from textda.experiment.results import Results
 from textda.experiment.statistics import CONFIDENCE, Difference
 from textda.experiment.task import Task
+from textda.report.rendering.table import Entry, Table
 
 DECIMALS = 3
-
-
-@dataclass(frozen=True)
-class Entry:
-    text: str
-    best: bool = False
-    shade: float = 0.0  # from 0 to 1, on a page
-
-
-@dataclass(frozen=True)
-class Table:
-    """The first row is the header, and the first column names the rows."""
-
-    title: str
-    rows: list[list[Entry]]
-
-    @classmethod
-    def of(cls, title: str, *rows: Iterable[str]) -> "Table":
-        return cls(title, [list(map(Entry, row)) for row in rows])
-
-    def transposed(self) -> "Table":
-        return replace(self, rows=[list(column) for column in zip(*self.rows, strict=True)])
 
 
 def heading(results: Results) -> str:
@@ -65,7 +42,7 @@ def score_table(results: Results) -> Table:
     if len(tasks) > 1:
         rows.append([*map(Entry, ["mean", "", "", ""]), *_score_entries(results, None)])
     repeated = any(task.protocol.repeats > 1 for task in tasks)
-    return Table(f"{score_name(results)} on the target" + (": mean (sd) over repeats" if repeated else ""), rows)
+    return Table(f"{score_name(results)} on the target" + (": mean (sd) over repeats" if repeated else ""), rows, True)
 
 
 def summary_table(results: Results) -> Table:
@@ -100,7 +77,9 @@ def difference_table(results: Results) -> Table | None:
         differences = [results.difference(label, task) for label in labels]
         texts = [f"{_signed(each.mean)} {_interval(each)}".strip() if each else "" for each in differences]
         rows.append(list(map(Entry, [task.label, *texts])))
-    return Table(f"Difference from {plan.baseline} on each task, with its {CONFIDENCE:.0%} interval over repeats", rows)
+    return Table(
+        f"Difference from {plan.baseline} on each task, with its {CONFIDENCE:.0%} interval over repeats", rows, True
+    )
 
 
 def solver_table(results: Results) -> Table | None:

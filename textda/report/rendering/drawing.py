@@ -1,15 +1,14 @@
 """What all plots share: their style, colours and legends, and their rendering as SVG and PDF."""
 
 import io
-import re
 import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 
-from textda.report.experiment.tables_layout import shortened
 from textda.report.rendering.page import Plot
+from textda.report.rendering.text import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +21,7 @@ DASHES = ("-", "--", "-.", ":")
 WIDTH, HEIGHT, LEGEND_LINE = 4.2, 2.9, 0.17  # inches
 LEGEND_CHARACTERS = 60
 OTHER_SCRIPTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "Arial Unicode MS")
-SEAL_PLACE = "textda-" + "0" * 64  # see figure_files
+MISSING_GLYPHS = " In the PDF file, characters that no font had are boxes. For CJK, install Noto Sans CJK."
 STYLE = {
     "font.size": 8.5,
     "axes.titlesize": 9.5,
@@ -40,7 +39,7 @@ STYLE = {
 
 
 def look(number: int) -> dict[str, Any]:
-    """The colour and marker of one series."""
+    """Return the colour and marker of the series with this number."""
     return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
 
 
@@ -63,15 +62,17 @@ def draw(name: str, caption: str, paint: Callable[["Axes"], object], height: flo
         # Publishers prefer Type 42 fonts, but matplotlib embeds CJK ones validly only as Type 3.
         is_cjk = any(cell_len(text.get_text()) > len(text.get_text()) for text in figure.findobj(Text))
         with style.context({"pdf.fonttype": 3 if is_cjk else 42}):
-            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Keywords": SEAL_PLACE})
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         figure.set_layout_engine(None)
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    lacks_glyphs = any("missing from font" in str(each.message) for each in caught)
-    return Plot(name, caption, _for_a_page(svg.getvalue()), pdf.getvalue(), lacks_glyphs)
+    if any("missing from font" in str(each.message) for each in caught):
+        caption += MISSING_GLYPHS
+    markup = svg.getvalue()
+    return Plot(name, caption, markup[markup.index("<svg") :], pdf.getvalue())  # a page takes no XML prologue
 
 
 def legend(axes: "Axes", entries: Sequence[tuple[str, dict[str, Any]]]) -> None:
-    """Names with their line styles, under the plot, which grows to make room."""
+    """Put names with their line styles under the plot, which grows to make room."""
     from matplotlib.lines import Line2D
 
     room = LEGEND_CHARACTERS - 10 if len(entries) < 16 else 24
@@ -83,15 +84,3 @@ def legend(axes: "Axes", entries: Sequence[tuple[str, dict[str, Any]]]) -> None:
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set_text(name)  # given to legend(), a name that starts with an underscore may be dropped
     figure.set_figheight(figure.get_figheight() + LEGEND_LINE * -(-len(names) // columns))
-
-
-def _for_a_page(svg: str) -> str:
-    """Without what HTML does not need: the prologue, namespaces, repeated ids, and digits finer than a pixel."""
-
-    def trimmed(tag: re.Match[str]) -> str:
-        text = re.sub(r' xmlns(:\w+)?="[^"]*"|xlink:|(?<=<g) id="[^"]*"', "", tag[0])
-        return " ".join(re.sub(r"(?<=\d\.\d\d)\d+", "", text).split()).replace(": ", ":").replace("; ", ";")
-
-    svg = re.sub(r"<[^>]*>", trimmed, re.sub(r">\s+<", "><", svg[svg.index("<svg") :]))
-    alike = r'<use [^>]*?( style="[^"]*")/>(?:<use [^>]*?\1/>)+'  # markers say their style once, not once each
-    return re.sub(alike, lambda run: f"<g{run[1]}>{run[0].replace(run[1], '')}</g>", svg)

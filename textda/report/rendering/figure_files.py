@@ -1,46 +1,41 @@
 """Save plots as PDF files, and clear away those of an earlier run.
 
-Each file carries a digest of its own name and content. One that a user has made, edited or renamed fails that
-check, and is never replaced or removed.
+The folder's list of checksums says which files textda wrote. One that a user has made, edited or renamed is not on
+that list, and is never replaced or removed.
 """
 
 import hashlib
-import re
 from pathlib import Path
 
-from textda.atomic import atomic_path
-from textda.report.rendering.drawing import SEAL_PLACE
+from textda.atomic import atomic_path, write_text
 from textda.report.rendering.page import Plot
 
-LARGEST_FIGURE = 20_000_000  # bytes
+CHECKSUMS = "SHA256SUMS"  # in the format of sha256sum
 
 
 def save_figures(plots: list[Plot], folder: Path) -> list[str]:
-    """Returns what the user should know."""
+    """Write each plot into `folder`, and return a message for each that would have replaced a user's file."""
     wanted = {folder / f"{plot.name}.pdf": plot for plot in plots}
-    for path in folder.glob("*.pdf"):
-        if path not in wanted and _is_ours(path):
-            path.unlink()
-    problems = []
-    for path, plot in wanted.items():
-        if (path.exists() or path.is_symlink()) and not _is_ours(path):
-            problems.append(f"{path.name} is not as textda wrote it, and was kept. Move it to get the new figure.")
-            continue
+    listing = folder / CHECKSUMS
+    listed = listing.read_text("utf-8", "replace").splitlines() if listing.exists() else []
+    ours = {path for path in folder.glob("*.pdf") if path.is_file() and _line(path, path.read_bytes()) in listed}
+    kept = [path for path in wanted if path.exists() and path not in ours]
+    fresh = {path: plot.pdf for path, plot in wanted.items() if path not in kept}
+    lines = [_line(path, pdf) for path, pdf in fresh.items()]
+    _write_lines(listing, listed + lines)  # both runs' files are listed until the end, in case this is interrupted
+    for path in ours - fresh.keys():
+        path.unlink()
+    for path, pdf in fresh.items():
         with atomic_path(path) as partial:
-            partial.write_bytes(_sealed(path.name, plot.pdf))
-    if any(plot.lacks_glyphs for plot in plots):
-        problems.append("Some characters show as boxes in the PDF figures, whose fonts lack them.")
-    return problems
+            partial.write_bytes(pdf)
+    _write_lines(listing, lines)
+    names = ", ".join(path.name for path in kept)
+    return [f"{names}: not as textda wrote them, and so kept. Move them to get the new figures."] if kept else []
 
 
-def _sealed(name: str, pdf: bytes) -> bytes:
-    digest = hashlib.sha256(name.encode("utf-8", "replace") + pdf).hexdigest()
-    return pdf.replace(SEAL_PLACE.encode(), f"textda-{digest}".encode())
+def _line(path: Path, content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()}  {path.name}"
 
 
-def _is_ours(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file() or path.stat().st_size > LARGEST_FIGURE:
-        return False
-    content = path.read_bytes()
-    blank, seals = re.subn(rb"textda-[0-9a-f]{64}", SEAL_PLACE.encode(), content)
-    return seals == 1 and _sealed(path.name, blank) == content
+def _write_lines(path: Path, lines: list[str]) -> None:
+    write_text(path, "".join(f"{line}\n" for line in lines))

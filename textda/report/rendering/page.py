@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import textda
 from textda.data.cells import plain
 from textda.errors import TextdaError
-from textda.report.experiment.tables import Table
+from textda.report.rendering.table import Table
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,6 @@ class Plot:
     caption: str
     svg: str
     pdf: bytes
-    lacks_glyphs: bool
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,8 @@ class Quotes:
 
 @dataclass(frozen=True)
 class Download:
+    """A button that saves a CSV file, which the page itself holds."""
+
     label: str
     file_name: str
     csv: bytes
@@ -62,6 +63,8 @@ Block: TypeAlias = str | Heading | Bullets | Code | Quotes | Download | Table | 
 
 @dataclass
 class Page:
+    """A page that is filled block by block. `problems` are shown at its top."""
+
     title: str
     blocks: list[Block] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -102,7 +105,7 @@ def _without_controls(value: Any) -> Any:
 
 
 def _text_columns(table: Table) -> list[int]:
-    """The positions, from 1, of the columns that hold words. The others hold figures and stand to the right."""
-    figure = re.compile(r"(failed )?[\d.,%+()\[\]/ e-]*")
+    """Return the positions, from 1, of the columns that hold words. The others hold figures and stand to the right."""
+    figure = re.compile(r"(failed )?[\d.,%<+()\[\]/ e-]*")
     columns = enumerate(zip(*table.rows[1:], strict=True), 1)
     return [at for at, column in columns if at == 1 or not all(figure.fullmatch(entry.text) for entry in column)]
