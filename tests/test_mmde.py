@@ -1,3 +1,6 @@
+import signal
+import sys
+import threading
 import tracemalloc
 
 import cvxpy as cp
@@ -9,8 +12,8 @@ from made_up import topic_matrix, two_gaussians
 from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from textda import MMDE, MVU, TextdaError
-from textda.embedding.mmde import certificate, lagrangian
+from textda import TextdaError
+from textda.embedding.mmde import MMDE, MVU, certificate, estimator, lagrangian, scs_solver
 from textda.embedding.mmde import lowrank_solver as lowrank
 from textda.embedding.mmde.graph import laplacian, neighbour_edges, squared_lengths
 from textda.embedding.mmde.sdp import Problem
@@ -170,6 +173,42 @@ def test_a_large_solve_builds_no_square_matrix(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * len(domain) ** 2 and model.residual_ <= 1e-3
+
+
+def test_memory_shares_a_solve_between_dimensions_and_no_further(tmp_path, monkeypatch):
+    X, _, domain = topic_matrix(10)
+    solves, solve = [], estimator.solve_low_rank
+    expected = MMDE(n_components=3).fit_transform(X, sample_domain=domain)
+    monkeypatch.setattr(estimator, "solve_low_rank", lambda *given: solves.append(1) or solve(*given))
+    MMDE(memory=str(tmp_path)).fit(X, sample_domain=domain)
+    cached = MMDE(n_components=3, memory=str(tmp_path)).fit_transform(X, sample_domain=domain)
+    np.testing.assert_array_equal(cached, expected)
+    assert len(solves) == 1
+    MVU(memory=str(tmp_path)).fit(X, sample_domain=domain)
+    MMDE(variance_weight=0.5, memory=str(tmp_path)).fit(X, sample_domain=domain)
+    assert len(solves) == 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there SCS listens to the console, not to signals")
+def test_ctrl_c_interrupts_scs(monkeypatch):
+    X, _, domain = topic_matrix(20)
+    monkeypatch.setattr(scs_solver, "PRECISIONS", (0.0,))  # out of reach, so the solve lasts until it is stopped
+    stopped = threading.Event()
+
+    def press_ctrl_c():
+        while not stopped.wait(0.02):
+            signal.raise_signal(signal.SIGINT)
+
+    handler = signal.signal(signal.SIGINT, lambda *_: None)  # only a signal that SCS catches can stop the fit
+    keyboard = threading.Thread(target=press_ctrl_c)
+    keyboard.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            MMDE(solver="scs").fit(X, sample_domain=domain)
+    finally:
+        stopped.set()
+        keyboard.join()
+        signal.signal(signal.SIGINT, handler)
 
 
 def test_an_unfinished_solve_and_distant_domains_are_reported():

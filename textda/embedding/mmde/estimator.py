@@ -1,7 +1,7 @@
 """Maximum mean discrepancy embedding (Pan, Kwok and Yang 2008), and maximum variance unfolding."""
 
 import warnings
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +10,9 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.extmath import svd_flip
+from sklearn.utils.validation import check_memory
 
-from textda.embedding.mmde import scs_solver as reference
+from textda.embedding.mmde import scs_solver
 from textda.embedding.mmde.graph import (
     distinct_points,
     is_flat,
@@ -35,18 +36,21 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
     Parameters
     ----------
     n_components : int
-        Dimensions of the embedding. Those beyond the kernel's rank are zero. It may be changed after `fit`.
+        The dimensions of the embedding. Those beyond the kernel's rank are zero. It may be changed after `fit`.
     n_neighbors : int
-        Neighbours whose distance each row keeps.
+        The number of nearest neighbours to which each row keeps its distance.
     variance_weight : float
-        The paper's lambda. Above 4 (for equal domains) it rewards separating the domains.
+        The weight of the variance, the paper's lambda. Above 4 (for equal domains) it rewards separating the domains.
     solver : {"lowrank", "scs"}
+        "lowrank" optimises a thin factor of the kernel. "scs" solves for the full matrix, as a slow reference.
     cross_neighbors : int
         Further neighbours that each row takes from the other domain. The paper uses none.
     max_iter : int or None
         Solver steps. None allows at least 3,000, but beyond 30,000 distinct rows it stops once the edges hold.
     random_state : int, RandomState or None
         Seeds the low-rank solver's start.
+    memory : str, joblib.Memory or None
+        A folder in which solves are cached, so that fits which differ only in `n_components` share one.
 
     Attributes
     ----------
@@ -55,10 +59,12 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
     edges_ : ndarray of shape (n_edges, 2)
         The pairs of rows whose distance is kept.
     objective_, residual_, duality_gap_ : float
+        The objective's value, the relative error in the squared edge lengths, and the relative distance of the
+        objective from a lower bound on the optimum.
     converged_ : bool
         Whether the residual and the gap are both small. If not, `fit` warns.
     cross_edges_ : int
-        Edges that join the two domains.
+        The number of edges that join the two domains.
     """
 
     max_rows = 500_000
@@ -72,6 +78,7 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         cross_neighbors: int = 0,
         max_iter: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
+        memory: Any = None,
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -80,6 +87,7 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         self.cross_neighbors = cross_neighbors
         self.max_iter = max_iter
         self.random_state = random_state
+        self.memory = memory
 
     def fit(self, X: Matrix, y: ArrayLike | None = None, sample_domain: ArrayLike | None = None) -> Self:
         """Solve for the kernel of all rows. `y` is not read."""
@@ -96,32 +104,38 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         self.point_rows_ = first
         self.points_ = X[self.point_rows_]
         source_counts, counts = np.bincount(point, is_source[rows]), np.bincount(point)
-        edges = neighbour_edges(self.points_, self.n_neighbors, 2 * source_counts >= counts, self.cross_neighbors)
-        problem = Problem(
-            edges,
-            squared_lengths(self.points_, edges),
-            self._contrast(source_counts, counts - source_counts),
+        problem, solution = check_memory(self.memory).cache(_pose_and_solve)(
+            self.points_,
             counts / len(rows),
-            float(self.variance_weight),
-            rigid=is_flat(self.points_, self.n_neighbors),
+            self._contrast(source_counts, counts - source_counts),
+            2 * source_counts >= counts,
+            n_neighbors=self.n_neighbors,
+            cross_neighbors=self.cross_neighbors,
+            variance_weight=float(self.variance_weight),
+            solver=self.solver,
+            max_iter=self.max_iter,
+            random_state=self.random_state,
         )
-        solution = self._solve(problem)
         components = _principal_components(solution.factor[point])
         self.factor_ = np.zeros((X.shape[0], components.shape[1]))  # empty rows stand at the centre
         self.factor_[rows] = components
         ties = np.column_stack([self.point_rows_[point], rows])
-        self.edges_ = np.vstack([np.sort(self.point_rows_[edges], axis=1), ties[ties[:, 0] != ties[:, 1]]])
+        self.edges_ = np.vstack([np.sort(self.point_rows_[problem.edges], axis=1), ties[ties[:, 0] != ties[:, 1]]])
         self._report(problem, solution, is_source)
         return self
 
     def fit_transform(
         self, X: Matrix, y: ArrayLike | None = None, sample_domain: ArrayLike | None = None
     ) -> np.ndarray:
-        """The embedding of the fitted rows, scaled as a whole to a mean squared norm of 1."""
+        """Fit, and return the rows' embedding, scaled as a whole to a mean squared norm of 1."""
         return self.fit(X, y, sample_domain)._embedding()
 
     def transform(self, X: Matrix) -> np.ndarray:
-        """A fitted row's own place. Any other row gets its neighbours' mean, weighted by inverse squared distance."""
+        """Embed rows, each independently of the others.
+
+        A fitted row keeps its position. A new row is placed at the mean of its fitted neighbours, weighted by
+        inverse squared distance.
+        """
         X = self._new_input(X)
         keys, places = row_keys(X), self._embedding()[self.point_rows_]
         point = np.minimum(np.searchsorted(self.keys_, keys), len(self.keys_) - 1)
@@ -157,17 +171,12 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         if self.solver not in ("lowrank", "scs"):
             raise unknown_name("solver", str(self.solver), ("lowrank", "scs"))
         if self.solver == "scs":
-            reference.check_size(n_rows)
+            scs_solver.check_size(n_rows)
 
     def _contrast(self, source_counts: np.ndarray, target_counts: np.ndarray) -> np.ndarray:
         if not (source_counts.any() and target_counts.any()):
             return np.zeros(len(source_counts))
         return source_counts / source_counts.sum() - target_counts / target_counts.sum()
-
-    def _solve(self, problem: Problem) -> Solution:
-        if self.solver == "scs":
-            return reference.solve_with_scs(problem, self.max_iter or reference.MAX_STEPS)
-        return solve_low_rank(problem, self.points_, self.max_iter, check_random_state(self.random_state))
 
     def _report(self, problem: Problem, solution: Solution, is_source: np.ndarray) -> None:
         discrepancy, reward = problem.terms(solution.factor)
@@ -203,7 +212,30 @@ class MVU(MMDE):
         return np.zeros(len(source_counts))
 
 
+def _pose_and_solve(
+    points: Matrix,
+    mass: np.ndarray,
+    contrast: np.ndarray,
+    is_source: np.ndarray,
+    *,
+    n_neighbors: int,
+    cross_neighbors: int,
+    variance_weight: float,
+    solver: str,
+    max_iter: int | None,
+    random_state: int | np.random.RandomState | None,
+) -> tuple[Problem, Solution]:
+    """Build the neighbour graph and solve its programme. This is the costly part of a fit, which `memory` caches."""
+    edges = neighbour_edges(points, n_neighbors, is_source, cross_neighbors)
+    lengths, rigid = squared_lengths(points, edges), is_flat(points, n_neighbors)
+    problem = Problem(edges, lengths, contrast, mass, variance_weight, rigid)
+    if solver == "scs":
+        return problem, scs_solver.solve_with_scs(problem, max_iter or scs_solver.MAX_STEPS)
+    return problem, solve_low_rank(problem, points, max_iter, check_random_state(random_state))
+
+
 def _principal_components(factor: np.ndarray) -> np.ndarray:
+    """Rotate the factor onto its principal axes, largest first, and drop those without variance."""
     centred = factor - factor.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred)
     used = axes[:, variances > 1e-12 * variances[-1]][:, ::-1]
