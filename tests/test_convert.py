@@ -20,7 +20,7 @@ def convert(tmp_path, monkeypatch):
     def run(corpus, files):
         for name, text in files.items():
             (tmp_path / "download" / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / "download" / name).write_text(text)
+            (tmp_path / "download" / name).write_text(text, "utf-8")
         monkeypatch.setattr(sys, "argv", ["convert.py", corpus, str(tmp_path / "download"), str(tmp_path / "out")])
         runpy.run_path(str(SCRIPT), run_name="__main__")
         return tmp_path / "out"
@@ -74,6 +74,57 @@ def test_newsgroups(convert, monkeypatch):
     monkeypatch.setattr("sklearn.datasets.fetch_20newsgroups", lambda **options: posts)
     columns = next(read_rows(convert("newsgroups", {}) / "20newsgroups.jsonl.gz")).columns
     assert columns == {"text": ["a", "b"], "label": ["sci.med", "rec.autos"]}
+
+
+def converted(convert, corpus, files):
+    columns = next(read_rows(convert(corpus, files) / f"{corpus}.jsonl.gz")).columns
+    return list(zip(columns["text"], columns["label"], columns["domain"], strict=True))
+
+
+def test_airline_complaints_are_repaired_and_name_no_user(convert):
+    tweets = (
+        "negativereason,airline,text\n"
+        "Cancelled Flight,Delta,@JetBlue @ann it was Cancelled Flightled\n"
+        "Bad Flight,US Airways,no chocoLate Flight. Write to a.b@example.com\n"
+        "Can't Tell,United,hm\n,United,thanks\nLate Flight,Virgin America,late\n"
+    )
+    assert converted(convert, "airline_complaints", {"Tweets.csv": tweets}) == [
+        ("@JetBlue @user it was cancelled", "Cancelled Flight", "jetblue"),
+        ("no chocolate. Write to @user", "Bad Flight", "us_airways"),
+    ]
+
+
+def test_crisis_relevance_drops_repeats_and_contradictions(convert):
+    rows = [("smoke, fire", "on"), ("smoke, fire", "on"), ("wow", "on"), ("wow", "off"), (" ", "off")]
+    text = "tweet id, tweet, label\n" + "".join(f"'1',\"{tweet}\",{label}-topic\n" for tweet, label in rows)
+    found = converted(convert, "crisis_relevance", {"T6/2013_West_Texas_Explosion-ontopic_offtopic.csv": text})
+    assert found == [("smoke, fire", "on-topic", "west_texas_explosion")]
+
+
+def test_crisis_types_keeps_labelled_tweets_of_its_events(convert):
+    text = (
+        "Tweet ID, Tweet Text, Information Source, Information Type, Informativeness\n"
+        '"1","Leave now",Media,Caution and advice,Related and informative\n'
+        '"2","Lunch",Not labeled,Not labeled,Not related\n'
+    )
+    files = {f"T26/{event}-tweets_labeled.csv": text for event in ("2012_Colorado_wildfires", "2012_Italy_earthquakes")}
+    assert converted(convert, "crisis_types", files) == [("Leave now", "Caution and advice", "colorado_wildfires")]
+
+
+def test_intents_of_both_collections_get_shared_names(convert):
+    files = {
+        "data_full.json": '{"oos_val": [["why", "oos"]], "val": [["get me a car", "uber"]]}',
+        "HWU64/test/seq.in": "call a cab\nmake coffee\n",
+        "HWU64/test/label": "transport_taxi\niot_coffee\n",
+        "HWU64/train_5/seq.in": "a file for few-shot trials\n",
+    }
+    expected = [("get me a car", "taxi", "clinc150"), ("call a cab", "taxi", "hwu64")]
+    assert converted(convert, "intents", files) == expected
+
+
+def test_zh_reviews(convert):
+    files = {"online_shopping_10_cats.csv": "cat,label,review\n书籍,1,好书\n酒店,0,太吵\n蒙牛,1,好喝\n"}
+    assert converted(convert, "zh_reviews", files) == [("好书", "positive", "books"), ("太吵", "negative", "hotels")]
 
 
 def test_a_wrong_folder_is_named(convert):
