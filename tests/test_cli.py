@@ -1,10 +1,10 @@
 """`textda adapt` and `textda predict`, as a user runs them."""
 
 import csv
+import os
 import signal
 import subprocess
 import sys
-import time
 import warnings
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 import textda
 from textda import cluster
-from textda.cli import app, labelling
+from textda.cli import app
 from textda.data.readers import rows
 from textda.locations import builtin_folder
 
@@ -189,29 +189,42 @@ def test_closed_pipe_is_quiet(model):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_termination_leaves_no_partial_file(model, tmp_path):
-    command = [*TEXTDA, "predict", model, "-", "-o", tmp_path / "new" / "a.csv"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
-        while not (tmp_path / "new").exists() and process.poll() is None:
-            time.sleep(0.05)
-        process.terminate()
-        assert process.wait() == 143
-    assert list((tmp_path / "new").iterdir()) == []
+@pytest.mark.parametrize(
+    ("name", "before", "code", "left"),
+    [("SIGTERM", "SIG_DFL", 143, []), ("SIGHUP", "SIG_DFL", 129, []), ("SIGHUP", "SIG_IGN", 0, ["a.csv"])],
+    ids=["killed", "terminal closed", "nohup"],
+)
+def test_a_signal_leaves_no_partial_file(tmp_path, name, before, code, left):
+    program = f"""
+import signal
+from textda.atomic import atomic_path
+from textda.cli.app import run_command
+
+def command():
+    with atomic_path("a.csv") as partial:
+        partial.write_text("half")
+        signal.raise_signal(signal.{name})
+
+signal.signal(signal.{name}, signal.{before})
+run_command(command)
+"""
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == code
+    assert [path.name for path in tmp_path.iterdir()] == left
 
 
 def test_cluster_gives_the_local_results_though_workers_stop(run, model, monkeypatch, dask_cluster):  # noqa: F811
     monkeypatch.setattr(rows, "BATCH_ROWS", 30)
     command = ["predict", model, BLOGS, NEWS, BLOGS]
     run(*command, "--out", "local.csv")
-    fetched = []
+    fetched, fetch = [], cluster.result
 
     def stop_a_worker_midway(client, future):
         fetched.append(future.key)
         if len(fetched) == 4:
             dask_cluster.stop_worker()
-        return cluster.result(client, future)
+        return fetch(client, future)
 
-    monkeypatch.setattr(labelling, "result", stop_a_worker_midway)
+    monkeypatch.setattr(cluster, "result", stop_a_worker_midway)
     command += ["--out", "remote.csv", "--scheduler", dask_cluster.address]
     run(*command)
     assert (len(fetched), len(dask_cluster.workers)) == (21, 1)
@@ -248,3 +261,45 @@ def test_a_tilde_that_the_shell_left_means_home(run, model, monkeypatch, tmp_pat
         monkeypatch.setenv(name, str(tmp_path / "home"))
     run("predict", model, BLOGS, "--out=~/a.csv")
     assert len(read(tmp_path / "home" / "a.csv")) == len(read(BLOGS))
+
+
+@pytest.mark.parametrize("option", ["--target-text-column", "--text-column"])
+def test_source_and_target_name_their_own_columns(run, option):
+    write("source.csv", [{"message": row["text"], "topic": row["label"]} for row in read(NEWS)])
+    write("target.csv", [{"tweet": row["text"], "gold": row["label"]} for row in read(BLOGS)])
+    options = ["--text-column", "message", "--label-column", "topic", option, "tweet", "--target-label-column", "gold"]
+    assert "accuracy" in run("adapt", "source.csv", "target.csv", *options, "--method", "nb", "--out", "a.csv").err
+    run("adapt", NEWS, BLOGS, "--method", "nb", "--out", "b.csv")
+    assert results("a.csv") == results("b.csv")
+
+
+def test_encoding_and_no_header_apply_only_where_they_are_needed(run):
+    Path("source.tsv").write_bytes(
+        "þökk\tgóð bók takk\nþökk\tgóð mynd takk\nvíti\tvond bók\nvíti\tvond mynd\n".encode("cp861")
+    )
+    Path("target.csv").write_text("id,text\n1,góð takk\n2,vond\n", encoding="utf-8")
+    options = ["--encoding", "cp861", "--no-header"]
+    run("adapt", "source.tsv", "target.csv", *options, "--method", "nb", "--save", "m", "--out", "a.csv")
+    assert [(row["text"], row["predicted_label"]) for row in read("a.csv")] == [("góð takk", "þökk"), ("vond", "víti")]
+    assert "read as cp861" in run("predict", "m", "source.tsv", *options, "--out", "b.csv").err
+    assert [row["predicted_label"] for row in read("b.csv")] == ["þökk", "þökk", "víti", "víti"]
+
+
+def test_wildcards_are_expanded_on_windows(run, monkeypatch):
+    class Windows:
+        name = "nt"
+
+        def __getattr__(self, attribute):
+            return getattr(os, attribute)
+
+    def command(files: list[str]):
+        print(*sorted(files))
+
+    for name in ("a.csv", "b.csv"):
+        Path(name).touch()
+    monkeypatch.setattr("typer.core.os", Windows())
+    assert run("*.csv", program=lambda: app.run_command(command)).out == "a.csv b.csv\n"
+
+
+def test_a_missing_option_is_named(run):
+    assert "Missing option '--out'" in run("adapt", NEWS, BLOGS, code=2).err

@@ -51,7 +51,8 @@ def test_folder_of_classes(tmp_path):
     documents = read_documents(tmp_path)
     assert (documents.texts, documents.labels) == (["café", "", "goal"], ["food", "sport", "sport"])
     assert documents.rows[0].columns["file"] == ["food/1.txt", "sport/3.txt", "sport/old/2"]
-    assert "a.pdf" in documents.notes[0]
+    assert "read 1 file as cp125" in documents.notes[0]
+    assert "a.pdf" in documents.notes[1]
 
 
 def test_folder_of_tables_is_not_taken_for_documents(tmp_path):

@@ -10,19 +10,43 @@ from pathlib import Path
 
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path beside `path`, with the same suffixes, that replaces it if the block succeeds."""
+    """Yield a temporary path beside `path`, with the same suffixes, that replaces it if the block succeeds.
+
+    If `path` cannot be replaced, as on Windows while Excel has it open, the finished file is kept under another name,
+    which the PermissionError gives.
+    """
     final = Path(path).resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
-    partial = final.with_name(f".partial-{uuid.uuid4().hex[:8]}-{final.name[-100:]}")
+    mark = uuid.uuid4().hex[:8]
+    partial = final.with_name(f".partial-{mark}-{final.name[-100:]}")
     try:
-        yield partial
+        with errors_naming(path, instead_of=partial):
+            yield partial
         if final.exists():
             shutil.copymode(final, partial)
-        partial.replace(final)
+        try:
+            partial.replace(final)
+        except PermissionError as error:
+            kept = final.with_name(f"new-{mark}-{final.name[-100:]}")
+            partial.rename(kept)
+            cause = f"Cannot replace it, perhaps because another program has it open. The new file is kept as {kept}"
+            raise PermissionError(error.errno, cause, os.fspath(path)) from error
     finally:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def errors_naming(path: str | os.PathLike[str], instead_of: Path | None = None) -> Iterator[None]:
+    """Make a system error name `path` if it names no file, as with a full disk, or names the file `instead_of`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (error.filename is None or str(error.filename) == str(instead_of)):
+            error.filename = os.fspath(path)
+        raise
+
+
 def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write a text file in UTF-8, whole or not at all."""
     with atomic_path(path) as partial:
         partial.write_text(text, encoding="utf-8", errors="replace", newline="")

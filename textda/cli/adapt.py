@@ -11,7 +11,7 @@ import typer
 import textda
 from textda import progress
 from textda.cli.console import say
-from textda.cli.options import LabelColumn, Out, TextColumns
+from textda.cli.options import Encoding, LabelColumn, NoHeader, Out, TextColumns
 from textda.errors import TextdaError
 
 if TYPE_CHECKING:
@@ -44,12 +44,21 @@ def adapt(
     ] = None,
     text_column: TextColumns = None,
     label_column: LabelColumn = None,
+    target_text_column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="The target's column of texts, if not the source's.")
+    ] = None,
+    target_label_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The target's column of labels, if not the source's.")
+    ] = None,
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")] = 0,
 ) -> None:
     """Learn from labelled documents, and label those of another domain."""
-    from textda.data.documents import read_documents, require_columns
+    from textda.data.documents import read_documents
     from textda.data.labels import attach_labels, known_class
-    from textda.data.writers.output import table_writer
+    from textda.data.readers.columns import require_columns
+    from textda.data.writers.output import check_table_format, table_writer
 
     sources, targets = (files, target) if target else (files[:-1], files[-1:])
     if not sources:
@@ -59,9 +68,17 @@ def adapt(
     _check_paths([*sources, *targets, *filter(None, [labelled])], out, save, report)
     shares = None if class_mix is None else _parse_class_mix(class_mix)
 
-    def read(inputs: list[str], require_labels: bool) -> "Documents":
+    def read(inputs: list[str], columns: tuple[list[str] | None, str | None], require_labels: bool) -> "Documents":
         with progress.showing(), progress.step("Reading"):
-            documents = read_documents(inputs, text_column or (), label_column, require_labels, or_usual=True)
+            documents = read_documents(
+                inputs,
+                columns[0] or (),
+                columns[1],
+                require_labels,
+                encoding=encoding,
+                header=not no_header,
+                or_usual=True,
+            )
         for note in documents.notes:
             say(note)
         if not any(map(str.strip, documents.texts)):
@@ -72,22 +89,27 @@ def adapt(
     from textda.model.methods import make_method
 
     make_method(method)
-    source = read(sources, require_labels=True)
+    source = read(sources, (text_column, label_column), require_labels=True)
     sizes = Counter(filter(None, source.labels or ()))
     classes = sorted(sizes)
-    if len(classes) < 2:
-        raise TextdaError(f"The source has only one class, {classes[0]!r}. Add examples of another.")
     say(f"Source: {len(source):,} documents ({_listed({label: f'{sizes[label]:,}' for label in classes})}).")
     if len(classes) > MOST_LISTED and 2 * len(classes) > len(source):
         say("Warning: Most labels have a single document. Is --label-column the right column?")
     shares = shares and {known_class(name, classes, "--class-mix"): share for name, share in shares.items()}
-    documents = read(targets, require_labels=False)
-    few = read([labelled], require_labels=True) if labelled else None
+    target_columns = (target_text_column or text_column, target_label_column or label_column)
+    documents = read(targets, target_columns, require_labels=False)
+    check_table_format(out, documents.rows)
+    few = read([labelled], target_columns, require_labels=True) if labelled else None
     # The inputs may differ in their columns, but a name that fits none of them is a slip.
     batches = [*source.rows, *documents.rows, *(few.rows if few else [])]
     require_columns(text_column or (), batches, "The inputs", "--text-column")
     require_columns(filter(None, [label_column]), batches, "The inputs", "--label-column")
-    texts, given = attach_labels(documents.texts, few, classes) if few else (documents.texts, None)
+    target_batches = batches[len(source.rows) :]
+    require_columns(target_text_column or (), target_batches, "The target", "--target-text-column")
+    require_columns(filter(None, [target_label_column]), target_batches, "The target", "--target-label-column")
+    texts, given = (
+        attach_labels(documents.texts, few.texts, few.labels or (), classes) if few else (documents.texts, None)
+    )
 
     model = textda.AdaptiveTextClassifier(method=method, encoder=encoder, class_mix=shares, random_state=seed)
     with progress.showing(), table_writer(out) as write:
@@ -119,25 +141,22 @@ def adapt(
 
 
 def _check_paths(inputs: list[str], out: str, save: Path | None, report: Path | None) -> None:
+    """Refuse missing inputs and unusable outputs before any work is done."""
     from textda.data.readers import locate_all
-    from textda.data.writers.output import check_output, check_table_format
+    from textda.data.writers.output import check_outputs, check_table_format
 
     locate_all(inputs)
-    check_output(out, inputs)
+    if str(save) == "-":
+        raise TextdaError("--save needs a file of its own, such as news.model.")
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise TextdaError("--report needs an HTML file of its own, such as report.html.")
+    check_outputs([out, *filter(None, [save, report])], inputs)
     check_table_format(out)
-    if save:
-        if str(save) == "-" or save.resolve() == Path(out).resolve():
-            raise TextdaError("--save needs a file of its own, such as news.model.")
-        check_output(save, inputs)
-    if report:
-        if report.suffix.lower() not in (".html", ".htm") or (save and save.resolve() == report.resolve()):
-            raise TextdaError("--report needs an HTML file of its own, such as report.html.")
-        check_output(report, inputs)
 
 
 def _parse_class_mix(text: str) -> dict[str, float]:
-    """`a=0.8,b=0.2`, `a=80%,b=20%` or counts. A label may itself hold commas."""
-    from textda.data.documents import label_key
+    """Read shares written as `a=0.8,b=0.2`, `a=80%,b=20%` or counts. A label may itself hold commas."""
+    from textda.data.labels import label_key
 
     pair = re.compile(r"(.+?)=\s*(-?[0-9]*\.?[0-9]+)\s*(%?)\s*(?:[,;]\s*|$)")
     pairs = pair.findall(text)
@@ -152,7 +171,7 @@ def _parse_class_mix(text: str) -> dict[str, float]:
 
 
 def _listed(figures: dict[str, str]) -> str:
-    """The first classes, each with its figure."""
+    """List the first classes, each with its figure."""
     from textda.report.rendering.text import shortened
 
     items = [f"{shortened(label, LONGEST_LABEL)} {figure}" for label, figure in figures.items()]

@@ -72,12 +72,13 @@ def _run(program: typer.Typer) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000)  # at the default of 700, the collector keeps rescanning each batch of rows
-    # Leave by an exception, so that partial files are removed.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for number in _stop_signals():
+        signal.signal(number, _leave)
+    sys.argv[1:] = map(_with_home, sys.argv[1:])  # on Windows, typer expands wildcards only if it reads these itself
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            program(args=list(map(_with_home, sys.argv[1:])))
+            program()
     except SystemExit as leaving:  # typer turns Ctrl-C into 130, and a broken pipe into a silent 1
         if leaving.code == 130:
             say("Interrupted.")
@@ -93,8 +94,21 @@ def _run(program: typer.Typer) -> None:
         _fail("Out of memory. Give fewer documents: adapt to a sample with --save, and label the rest with predict.")
 
 
+def _stop_signals() -> list[int]:
+    """Return the signals for `kill`, a closed terminal and Ctrl-Break, except any that `nohup` has switched off."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    return [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+
+
+def _leave(number: int, frame: object) -> NoReturn:
+    """Leave by an exception, so that partial files are removed. A closing terminal may signal twice."""
+    for each in _stop_signals():
+        signal.signal(each, signal.SIG_IGN)
+    sys.exit(128 + number)
+
+
 def _with_home(argument: str) -> str:
-    """Shells leave the ~ of `--out=~/a.csv` alone, which would make a folder of that name."""
+    """Expand the ~ of `--out=~/a.csv`. Shells leave it alone, which would make a folder of that name."""
     return re.sub(r"^(--[\w-]+=)?~(?=/)", lambda found: (found[1] or "") + str(Path.home()), argument)
 
 

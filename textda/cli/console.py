@@ -6,10 +6,10 @@ from textda.data.cells import plain
 
 
 def say(text: str) -> None:
-    """A message on standard error."""
+    """Print a message on standard error."""
     print(plain(text), file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:
-    """A result on standard output."""
+    """Print a result on standard output."""
     print(plain(text), flush=True)

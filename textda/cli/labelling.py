@@ -2,8 +2,6 @@
 
 import tempfile
 import threading
-import warnings
-from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import textda
-from textda.cluster import result
+from textda.cluster import run_on_cluster, submit
 from textda.data.documents import Documents
 
 Predictions: TypeAlias = dict[str, list]
@@ -21,7 +19,7 @@ _one_at_a_time = threading.Lock()  # a worker's threads share one model, and com
 
 
 def prediction_columns(classes: np.ndarray, probabilities: np.ndarray) -> Predictions:
-    """The columns that are added to the input's."""
+    """Return the columns that are added to the input's: the likeliest label and its probability."""
     return {
         "predicted_label": np.asarray(classes)[probabilities.argmax(axis=1)].tolist(),
         "confidence": probabilities.max(axis=1).astype(float).round(4).tolist(),
@@ -29,6 +27,7 @@ def prediction_columns(classes: np.ndarray, probabilities: np.ndarray) -> Predic
 
 
 def label_here(model: Any, batches: Iterable[Documents]) -> Iterator[tuple[Documents, Predictions]]:
+    """Yield each batch with its predictions, made in this process."""
     for batch in batches:
         yield batch, _label(model, batch.texts)
 
@@ -36,23 +35,9 @@ def label_here(model: Any, batches: Iterable[Documents]) -> Iterator[tuple[Docum
 def label_on_cluster(
     client: Any, model_path: Path, batches: Iterable[Documents]
 ) -> Iterator[tuple[Documents, Predictions]]:
-    """As `label_here`. The model and the texts travel to the workers, which need no access to the files."""
-
-    def submit(*call: Any) -> Any:
-        # Dask advises scattering large data, but only a task's own arguments outlive the loss of a worker.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return client.submit(*call, pure=False)
-
-    model = submit(_open, model_path.read_bytes())
-    running: deque[tuple[Documents, Any]] = deque()
-    for batch in batches:
-        running.append((batch, submit(partial(_label, texts=batch.texts), model)))
-        while len(running) > 2 * max(1, len(client.nthreads())):
-            done, future = running.popleft()
-            yield done, result(client, future)
-    for done, future in running:
-        yield done, result(client, future)
+    """Label as `label_here` does, on Dask workers. They are sent the model and the texts, and need no files."""
+    model = submit(client, _open, model_path.read_bytes())
+    yield from run_on_cluster(client, ((batch, partial(_label, texts=batch.texts)) for batch in batches), model)
 
 
 def _open(content: bytes) -> Any:

@@ -22,3 +22,10 @@ TextColumns = Annotated[
 LabelColumn = Annotated[
     str | None, typer.Option("--label-column", metavar="NAME", help="The column of labels, if not `label`.")
 ]
+Encoding = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="The encoding of inputs that are not UTF-8. [default: detected]"),
+]
+NoHeader = Annotated[
+    bool, typer.Option("--no-header", help="Read tables that do not name their columns as data from the first row.")
+]

@@ -9,7 +9,7 @@ import typer
 import textda
 from textda import progress
 from textda.cli.console import say
-from textda.cli.options import LabelColumn, Out, TextColumns
+from textda.cli.options import Encoding, LabelColumn, NoHeader, Out, TextColumns
 from textda.errors import TextdaError
 
 
@@ -19,6 +19,8 @@ def predict(
     out: Out,
     text_column: TextColumns = None,
     label_column: LabelColumn = None,
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Work in parallel on the Dask cluster at this address.")
     ] = None,
@@ -27,8 +29,9 @@ def predict(
     from textda.cli.labelling import label_here, label_on_cluster
     from textda.cli.tally import Tally
     from textda.cluster import connect
-    from textda.data.documents import require_columns, stream_documents
+    from textda.data.documents import stream_documents
     from textda.data.readers import locate_all
+    from textda.data.readers.columns import require_columns
     from textda.data.writers.output import check_output, check_table_format, table_writer
 
     if not model.is_file():
@@ -39,7 +42,9 @@ def predict(
     classifier = textda.load(model)
     notes: list[str] = []
     tally = Tally(classifier.classes_)
-    batches = stream_documents(inputs, text_column or (), label_column, notes=notes)
+    batches = stream_documents(
+        inputs, text_column or (), label_column, encoding=encoding, header=not no_header, notes=notes
+    )
     with table_writer(out) as write, ExitStack() as stack:
         if scheduler is None:
             labelled = label_here(classifier, batches)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from textda.cli.console import say
-from textda.data.documents import label_key
+from textda.data.labels import label_key
 from textda.data.readers.rows import counted
 
 
@@ -17,6 +17,7 @@ class Tally:
         self.pairs: Counter[tuple[str, str]] = Counter()  # (true, predicted)
 
     def add(self, texts: Sequence[str], truth: Sequence[str | None] | None, predicted: Sequence[object]) -> None:
+        """Count a batch. `truth` holds its own labels, if it has any."""
         self.documents += len(texts)
         self.empty += sum(not text or text.isspace() for text in texts)
         for (true, guess), times in Counter(zip(truth or (), predicted, strict=False)).items():
@@ -26,6 +27,7 @@ class Tally:
                 self.foreign += times
 
     def tell(self, out: str) -> None:
+        """Print the score, the rows that it leaves out, and where the output is."""
         if self.pairs:
             from sklearn.metrics import accuracy_score, f1_score
 

@@ -1,4 +1,4 @@
-"""One value of a table as text, and as text that is safe in a spreadsheet or a terminal."""
+"""Turn a table's values into text, and make text safe for a spreadsheet or a terminal."""
 
 import datetime
 import json
@@ -10,7 +10,7 @@ _NUMBER = re.compile(r" *[+-](?:[0-9]+(?:[.,][0-9]+)*\.?|\.[0-9]+)(?:[eE][+-]?[0
 
 
 def cell_text(value: object) -> str:
-    """A value as a person would type it. A missing value (None, NaN) is the empty text."""
+    """Return a value as a person would type it. A missing value (None, NaN) is the empty text."""
     if isinstance(value, str):
         return value
     if value is None or value != value:
@@ -27,17 +27,17 @@ def cell_text(value: object) -> str:
 
 
 def cell_texts(values: list) -> list[str]:
-    """`cell_text` of a whole column."""
+    """Apply `cell_text` to a whole column."""
     return values if set(map(type, values)) == {str} else list(map(cell_text, values))
 
 
 def cell_name(value: object) -> str:
-    """A value as the name of a class. 1.0 is "1", since a column of whole numbers turns to floats at its first gap."""
+    """Return a value as a name. The number 1.0 is "1", since pandas turns whole numbers to floats at the first gap."""
     return cell_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
 def plain(text: str) -> str:
-    """`text` with the characters that would steer a terminal made visible. Tabs and line feeds stay."""
+    """Return `text` with the characters that would steer a terminal made visible. Tabs and line feeds stay."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -47,7 +47,7 @@ def escape_formula(text: str) -> str:
 
 
 def escape_formulas(texts: list[str]) -> list[str]:
-    """`escape_formula` of a whole column."""
+    """Apply `escape_formula` to a whole column."""
     return [text if text[:1].isalnum() else escape_formula(text) for text in texts]
 
 

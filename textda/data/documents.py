@@ -1,16 +1,21 @@
-"""Texts and their labels, taken from the columns of any input."""
+"""Read texts and their labels from any input."""
 
 import os
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
-from textda.data.cells import cell_name, cell_texts
+from textda.data.labels import label_key, usual_spellings
 from textda.data.readers import Location, Rows, locate_all, read_rows
-from textda.data.readers.grid import name_key
+from textda.data.readers.columns import DocumentColumns, find_column, refuse_label_as_text, require_columns
+from textda.data.readers.label_cells import combinations
 from textda.data.readers.rows import counted
-from textda.errors import TextdaError, unknown_name
+from textda.errors import TextdaError
+
+__all__ = ["Documents", "find_column", "label_key", "read_documents", "require_columns", "stream_documents"]
+
+_MOST_ROWS_NAMED = 5
 
 
 @dataclass
@@ -38,27 +43,14 @@ class Documents:
         return len(self.texts)
 
 
-def label_key(label: object) -> str:
-    """Labels with the same key are one class: they differ only in letter case or spacing."""
-    return name_key(unicodedata.normalize("NFKC", cell_name(label)))
-
-
-def find_column(name: str, columns: Iterable[str]) -> str | None:
-    """The column called `name`, in any letter case, or None."""
-    matches = [column for column in columns if name_key(column) == name_key(name)]
-    if name in matches:
-        return name
-    if len(matches) > 1:
-        raise TextdaError(f"Several columns could be {name!r}: {', '.join(map(repr, matches))}. Name one exactly.")
-    return matches[0] if matches else None
-
-
 def read_documents(
     sources: Location | Sequence[Location],
     text_columns: Sequence[str] = (),
     label_column: str | None = None,
     require_labels: bool = False,
     *,
+    encoding: str | None = None,
+    header: bool = True,
     or_usual: bool = False,
 ) -> Documents:
     """Read whole inputs, with one spelling for each class.
@@ -72,22 +64,41 @@ def read_documents(
     label_column : str, optional
         By default, the column `label`.
     require_labels : bool
-        Refuse an input without labels, and leave rows without one out of `texts` and `labels`, with a note.
+        Refuse an input without labels or with several on a row, and leave rows without one out of `texts` and
+        `labels`, with a note. Otherwise a row with several labels counts as having none, with a note.
+    encoding : str, optional
+        The encoding of text files that are not in UTF-8. By default it is detected.
+    header : bool
+        If False, a table in which no row names the text or label column has data from its first row.
     or_usual : bool
-        In an input without the named columns, take `text` and `label`.
+        Let each input have only some of the named columns, or `text` and `label` in their place.
     """
     documents = Documents([])
-    labels: list[str | None] = []
-    for batch in stream_documents(
-        sources, text_columns, label_column, require_labels, or_usual=or_usual, notes=documents.notes
-    ):
-        documents.texts += batch.texts
-        documents.rows += batch.rows
-        labels += batch.labels or [None] * len(batch)
-        if batch.labels is not None:
-            documents.labels = labels
-    if documents.labels is not None:
-        documents.labels = _one_spelling(labels, documents.notes)
+    inputs: list[tuple[str, list[str | None]]] = []  # each one's name and labels
+    for location, name in _named(sources):
+        labels: list[str | None] = []
+        rows = _read_rows(location, text_columns, label_column, documents.notes, encoding, header)
+        for batch in _batches(name, rows, text_columns, label_column, documents.notes, require_labels, or_usual):
+            documents.texts += batch.texts
+            documents.rows += batch.rows
+            labels += batch.labels or [None] * len(batch)
+            if batch.labels is not None:
+                documents.labels = []
+        inputs.append((name, labels))
+    if documents.labels is None:
+        return documents
+
+    combined = combinations(Counter(label for _, labels in inputs for label in labels if label))
+    for name, labels in inputs:
+        if require_labels:
+            _check_labels(name, labels, combined, documents.notes)
+        elif several := _rows_with(combined, labels):
+            documents.notes.append(f"{name}: {several}. Such a row is read as having no label.")
+        documents.labels += [None if label in combined else label for label in labels]
+    documents.labels = _spelled_alike(documents.labels, documents.notes)
+    if require_labels:
+        documents.texts = list(compress(documents.texts, documents.labels))
+        documents.labels = list(filter(None, documents.labels))
     return documents
 
 
@@ -95,92 +106,89 @@ def stream_documents(
     sources: Location | Sequence[Location],
     text_columns: Sequence[str] = (),
     label_column: str | None = None,
-    require_labels: bool = False,
     *,
-    or_usual: bool = False,
+    encoding: str | None = None,
+    header: bool = True,
     notes: list[str] | None = None,
 ) -> Iterator[Documents]:
-    """As `read_documents`, in batches and in constant memory. Labels keep their spellings; `notes` grows."""
-    locations = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-    names = [source.name for source in locate_all(locations)]
+    """Read as `read_documents` does, but in batches and in constant memory.
+
+    Labels keep their spellings, and the notes on all batches are appended to `notes`.
+    """
     notes = [] if notes is None else notes
-    for location, name in zip(locations, names, strict=True):
-        choice = None
-        total = unlabelled = 0
-        for rows in read_rows(location, [*text_columns, "text", label_column or "label"], notes):
-            if choice is None:
-                choice = _Columns(rows, text_columns, label_column, or_usual)
-                require_columns(choice.text_columns, [rows], name, "--text-column")
-                require_columns([choice.label_column] if require_labels else [], [rows], name, "--label-column")
-                if require_labels:
-                    refuse_label_as_text(choice.label_column, choice.text_columns)
-            texts, labels = choice.texts(rows), choice.labels(rows)
+    for location, name in _named(sources):
+        rows = _read_rows(location, text_columns, label_column, notes, encoding, header)
+        yield from _batches(name, rows, text_columns, label_column, notes)
+
+
+def _named(sources: Location | Sequence[Location]) -> list[tuple[Location, str]]:
+    """Check that the inputs exist, and pair each with the name that messages use for it."""
+    locations = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+    return [(location, found.name) for location, found in zip(locations, locate_all(locations), strict=True)]
+
+
+def _read_rows(
+    location: Location,
+    text_columns: Sequence[str],
+    label_column: str | None,
+    notes: list[str],
+    encoding: str | None,
+    header: bool,
+) -> Iterator[Rows]:
+    wanted = [*text_columns, "text", label_column or "label"]
+    return read_rows(location, wanted, notes, encoding=encoding, header=header)
+
+
+def _batches(
+    name: str,
+    batches: Iterator[Rows],
+    text_columns: Sequence[str],
+    label_column: str | None,
+    notes: list[str],
+    require_labels: bool = False,
+    or_usual: bool = False,
+) -> Iterator[Documents]:
+    """Take the texts and labels from the batches of one input."""
+    columns = None
+    for rows in batches:
+        if columns is None:
+            columns = DocumentColumns(rows, text_columns, label_column, or_usual)
+            option = "another --text-column" if or_usual and text_columns else "--text-column"
+            require_columns(columns.text_columns, [rows], name, option)
             if require_labels:
-                kept = [(text, label) for text, label in zip(texts, labels or (), strict=False) if label is not None]
-                total, unlabelled = total + len(texts), unlabelled + len(texts) - len(kept)
-                texts, labels = [text for text, _ in kept], [label for _, label in kept]
-            yield Documents(texts, labels, [rows], notes)
-        if unlabelled and unlabelled == total:
-            raise TextdaError(f"{name} has no labels: fill in its label column, or name another with --label-column.")
-        if unlabelled:
-            notes.append(f"{name}: left out {counted(unlabelled, 'row')} with no label.")
+                require_columns([columns.label_column], [rows], name, "--label-column")
+                refuse_label_as_text(columns.label_column, columns.text_columns)
+            if len(text_columns) > len(columns.text_columns):
+                notes.append(f"{name}: took the text from {' and '.join(map(repr, columns.text_columns))}.")
+        yield Documents(columns.texts(rows), columns.labels(rows), [rows], notes)
+    if columns and columns.rejected:
+        notes.append(
+            f"{name}: dropped the label of {counted(columns.rejected, 'row')} whose answer is reject or ignore."
+        )
 
 
-class _Columns:
-    """Which columns of one input hold its texts and labels. The first batch decides; JSON keys may come and go."""
-
-    def __init__(self, first: Rows, text_columns: Sequence[str], label_column: str | None, or_usual: bool) -> None:
-        self.text_columns, self.label_column = list(text_columns) or ["text"], label_column or "label"
-        if or_usual and _has(first, "text") and not any(_has(first, name) for name in text_columns):
-            self.text_columns = ["text"]
-        if or_usual and _has(first, "label") and not _has(first, self.label_column):
-            self.label_column = "label"
-
-    def texts(self, rows: Rows) -> list[str]:
-        parts = [cell_texts(_values(rows, name) or [""] * len(rows)) for name in self.text_columns]
-        return parts[0] if len(parts) == 1 else ["\n\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
-
-    def labels(self, rows: Rows) -> list[str | None] | None:
-        values = _values(rows, self.label_column)
-        return [cell_name(value) or None for value in values] if values else None
+def _check_labels(name: str, labels: list[str | None], combined: set[str], notes: list[str]) -> None:
+    """Refuse an input that cannot be learned from, and note how many of its rows have no label."""
+    if several := _rows_with(combined, labels):
+        raise TextdaError(
+            f"{name}: {several}. textda learns one label for each text, so keep one, or remove those rows. "
+            "If such a name is a class of its own, write it without the separator."
+        )
+    if not any(labels):
+        raise TextdaError(f"{name} has no labels: fill in its label column, or name another with --label-column.")
+    if unlabelled := labels.count(None):
+        notes.append(f"{name}: left out {counted(unlabelled, 'row')} with no label.")
 
 
-def require_columns(names: Iterable[str], batches: Sequence[Rows], where: str, option: str) -> None:
-    """Refuse a column that none of the batches has, and list those that they have."""
-    for name in names:
-        if not any(_has(rows, name) for rows in batches):
-            found = dict.fromkeys(repr(column[:60])[1:-1] for rows in batches for column in rows.columns)
-            raise TextdaError(f"{where}: {unknown_name('column', name, found)} Name the right one with {option}.")
+def _rows_with(combined: set[str], labels: list[str | None]) -> str:
+    """Describe the rows whose label is one of `combined`. The description is empty if there are none."""
+    rows = [f"data row {row} ({label[:60]!r})" for row, label in enumerate(labels, 1) if label and label in combined]
+    more = f" and {len(rows) - _MOST_ROWS_NAMED:,} more" if len(rows) > _MOST_ROWS_NAMED else ""
+    return f"there seem to be several labels in {', '.join(rows[:_MOST_ROWS_NAMED])}{more}" if rows else ""
 
 
-def refuse_label_as_text(label_column: str, text_columns: Sequence[str]) -> None:
-    if find_column(label_column, text_columns):
-        raise TextdaError(f"{label_column!r} is both text and label, which gives the answer away. Choose one.")
-
-
-def _has(rows: Rows, name: str) -> bool:
-    return name_key(name) in map(name_key, rows.columns)
-
-
-def _values(rows: Rows, name: str) -> list | None:
-    """A column. JSON objects may spell one key in several ways, each on its own rows."""
-    if rows.records is not None:
-        spellings = [column for column in rows.columns if name_key(column) == name_key(name)]
-        if len(spellings) > 1:
-            spellings.sort(key=lambda spelling: spelling != name)
-            by_row = zip(*(rows.columns[spelling] for spelling in spellings), strict=True)
-            return [next((value for value in row if value is not None), None) for row in by_row]
-    column = find_column(name, rows.columns)
-    return None if column is None else rows.columns[column]
-
-
-def _one_spelling(labels: list[str | None], notes: list[str]) -> list[str | None]:
-    """Give every class its most frequent spelling."""
-    classes: dict[str, list[str]] = {}
-    for label, _ in Counter(filter(None, labels)).most_common():
-        classes.setdefault(label_key(label), []).append(label)
-    for first, *others in classes.values():
-        if others:
-            notes.append(f"Read the label {' and '.join(map(repr, others))} as {first!r}.")
-    usual = {spelling: spellings[0] for spellings in classes.values() for spelling in spellings}
-    return [label and usual[label] for label in labels]
+def _spelled_alike(labels: list[str | None], notes: list[str]) -> list[str | None]:
+    """Give every class its usual spelling, and note the spellings that were replaced."""
+    spellings = usual_spellings(filter(None, labels))
+    notes += [f"Read the label {label!r} as {usual!r}." for label, usual in spellings.items() if label != usual]
+    return [label and spellings[label] for label in labels]

@@ -1,29 +1,65 @@
-"""Labels that a user gives for some target documents."""
+"""What makes two labels the same class, and how labels that a user gives are matched to classes and texts."""
 
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from textda.data.documents import Documents, label_key
+from textda.data.cells import cell_name
 from textda.errors import TextdaError, unknown_name
 from textda.text_identity import text_key
 
+_WHOLE_NUMBER_AS_DECIMAL = re.compile(r"^(-?(?:0|[1-9][0-9]*))\.00?$")
+
+
+def label_key(label: object) -> str:
+    """Return a key that is equal for labels of one class: those that differ in case or spacing, or as 1 and 1.0 do."""
+    name = unicodedata.normalize("NFKC", cell_name(label)).replace("\ufeff", "").replace("\u200b", "")
+    return _WHOLE_NUMBER_AS_DECIMAL.sub(r"\1", text_key(name))
+
+
+def usual_spellings(*groups: Iterable[str]) -> dict[str, str]:
+    """Map each label to the usual spelling of its class.
+
+    That is the most frequent one in the first group that has the class, except that 1 always wins over 1.0.
+    Alphabetical order breaks ties, so the order of the rows does not matter.
+    """
+    by_key: dict[str, str] = {}
+    spellings = {}
+    for group in groups:
+        counts = Counter(group)
+        for label in sorted(counts, key=lambda name: (bool(_WHOLE_NUMBER_AS_DECIMAL.match(name)), -counts[name], name)):
+            spellings[label] = by_key.setdefault(label_key(label), label)
+    return spellings
+
+
+def require_two_classes(labels: Iterable[object], source: str = "The source") -> None:
+    """Refuse the labels of a source from which no classifier can be learned."""
+    classes = set(labels)
+    if len(classes) < 2:
+        found = f"only one class, {str(classes.pop())!r}" if classes else "no texts"
+        raise TextdaError(f"{source} has {found}. Give examples of at least two classes.")
+
 
 def known_class(label: str, classes: Iterable[str], where: str) -> str:
-    """The class that `label` names, in the source's spelling."""
+    """Return the class that `label` names, in the source's spelling, or raise an error that starts with `where`."""
     by_key = {label_key(name): name for name in classes}
     if label_key(label) not in by_key:
         raise TextdaError(f"{where}: {unknown_name('class', label, by_key.values())}")
     return by_key[label_key(label)]
 
 
-def attach_labels(texts: Sequence[str], given: Documents, classes: Sequence[str]) -> tuple[list[str], list[str | None]]:
-    """`texts` followed by the given documents that are not among them, and a given label or None for each.
+def attach_labels(
+    texts: Sequence[str], given_texts: Sequence[str], given_labels: Sequence[str | None], classes: Sequence[str]
+) -> tuple[list[str], list[str | None]]:
+    """Return `texts` followed by the given texts that are not among them, and a given label or None for each.
 
     Texts match whatever their letter case and spacing, since spreadsheets change line ends.
     """
-    spelling = {label: known_class(label, classes, "--labelled") for label in set(given.labels or ()) if label}
+    spelling = {label: known_class(label, classes, "--labelled") for label in set(given_labels) if label}
     labels: dict[str, str] = {}
     extra: dict[str, str] = {}
-    for text, label in zip(given.texts, given.labels or (), strict=True):
+    for text, label in zip(given_texts, given_labels, strict=True):
         key = text_key(text)
         if key and label:
             if labels.setdefault(key, spelling[label]) != spelling[label]:

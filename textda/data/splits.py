@@ -1,4 +1,4 @@
-"""The source and the target of a task."""
+"""Build the source and the target of a task from its corpus."""
 
 import os
 from collections import Counter
@@ -11,17 +11,17 @@ import numpy as np
 from textda.data.cells import cell_name
 from textda.data.corpora.catalog import find_tasks
 from textda.data.corpora.corpus import Hierarchy
-from textda.data.corpora.corpus_reader import CorpusReader, Table
+from textda.data.corpora.corpus_reader import CorpusReader, CorpusTable
 from textda.data.corpora.examples import Examples, Split
 from textda.data.corpora.hierarchy import Tags, split_hierarchy
 from textda.data.corpora.preprocessing import STEPS, shifted
-from textda.data.documents import label_key
+from textda.data.labels import require_two_classes, usual_spellings
 from textda.errors import TextdaError
 from textda.text_identity import text_key
 
 
 def load_split(name: str, seed: int = 0, data: str | os.PathLike[str] | None = None) -> Split:
-    """The whole source and target of the task `name`, such as `orgs_vs_people` or `my.toml:news_to_blogs`."""
+    """Load the whole source and target of the task `name`, such as `orgs_vs_people` or `my.toml:news_to_blogs`."""
     corpus, tasks = find_tasks(name)
     if len(tasks) > 1:
         raise TextdaError(f"{name} has {len(tasks)} tasks. Name one, such as {name}:{tasks[0]}.")
@@ -29,10 +29,15 @@ def load_split(name: str, seed: int = 0, data: str | os.PathLike[str] | None = N
 
 
 def make_split(reader: CorpusReader, task: str, seed: int = 0) -> Split:
+    """Build one task of the reader's corpus, and apply the preprocessing that the corpus declares."""
     definition = reader.corpus.definition
-    split = _deal(reader, task, definition.hierarchy, seed) if definition.hierarchy else _pair(reader, task)
-    if not split.source.is_regression and len(classes := set(split.source.labels)) < 2:
-        raise TextdaError(f"The source of {task} has only one class ({classes.pop()}). Add examples of another.")
+    split = (
+        _split_by_subcategory(reader, task, definition.hierarchy, seed)
+        if definition.hierarchy
+        else _split_by_domain(reader, task)
+    )
+    if not split.source.is_regression:
+        require_two_classes(split.source.labels, f"The source of {task}")
     if split.source.is_text:
         return split
     source, target = (
@@ -48,7 +53,7 @@ def make_split(reader: CorpusReader, task: str, seed: int = 0) -> Split:
     return replace(split, source=replace(split.source, inputs=source), target=replace(split.target, inputs=target))
 
 
-def _deal(reader: CorpusReader, task: str, rules: Hierarchy, seed: int) -> Split:
+def _split_by_subcategory(reader: CorpusReader, task: str, rules: Hierarchy, seed: int) -> Split:
     layout = reader.corpus.definition.data
     table = reader.table(layout)
     rows = table.rows_where(layout.where)
@@ -67,12 +72,11 @@ def _deal(reader: CorpusReader, task: str, rules: Hierarchy, seed: int) -> Split
     )
 
 
-def _tags(table: Table, rules: Hierarchy) -> list[Tags]:
-    spellings: dict[str, str] = {}
+def _tags(table: CorpusTable, rules: Hierarchy) -> list[Tags]:
+    """Return each row's categories and subcategories, each under its usual spelling."""
 
     def names(cell: Any) -> list[str]:
-        found = filter(None, map(cell_name, cell if isinstance(cell, list) else [cell]))
-        return [spellings.setdefault(label_key(name), name) for name in found]
+        return list(filter(None, map(cell_name, cell if isinstance(cell, list) else [cell])))
 
     tags: list[Tags] = [{} for _ in range(len(table.examples))]
     for category in rules.category_columns:
@@ -85,10 +89,16 @@ def _tags(table: Table, rules: Hierarchy) -> list[Tags]:
             for name in names(cell):
                 for category in names(parents[row] if parents else name.partition(rules.separator or "")[0]):
                     tags[row].setdefault(category, []).append(name)
-    return tags
+    categories = usual_spellings(category for row_tags in tags for category in row_tags)
+    subcategories = usual_spellings(name for row_tags in tags for found in row_tags.values() for name in found)
+    respelled: list[Tags] = [{} for _ in tags]
+    for row_tags, new_tags in zip(tags, respelled, strict=True):
+        for category, found in row_tags.items():
+            new_tags.setdefault(categories[category], []).extend(subcategories[name] for name in found)
+    return respelled
 
 
-def _pair(reader: CorpusReader, task: str) -> Split:
+def _split_by_domain(reader: CorpusReader, task: str) -> Split:
     entry, dropped = reader.corpus.tasks[task], Counter[str]()
     source, target = (_domain(reader, name, dropped) for name in (entry.source, entry.target))
     if source.is_text:
@@ -115,10 +125,10 @@ def _domain(reader: CorpusReader, name: str, dropped: Counter[str]) -> Examples:
 
 
 def _spelled_alike(task: str, source: Examples, target: Examples) -> tuple[Examples, Examples]:
-    """Labels that differ only in case or spacing take the source's spelling."""
-    spellings: dict[str, str] = {}
+    """Give each class the source's usual spelling on both sides, and refuse sides that share no class."""
+    spellings = usual_spellings(source.labels, target.labels)
     source, target = (
-        replace(side, labels=np.array([spellings.setdefault(label_key(x), x) for x in side.labels], dtype=object))
+        replace(side, labels=np.array([spellings[label] for label in side.labels], dtype=object))
         for side in (source, target)
     )
     if set(source.labels).isdisjoint(target.labels):

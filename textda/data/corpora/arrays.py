@@ -15,7 +15,7 @@ ARRAY_SUFFIXES = (".mat", ".npz")
 
 
 def read_arrays(path: Path) -> dict[str, Any]:
-    """The named arrays of a file. Pickled objects are refused."""
+    """Read the named arrays of a file. Pickled objects are refused."""
     try:
         if path.suffix.lower() == ".npz":
             with np.load(path, allow_pickle=False) as archive:
@@ -31,7 +31,7 @@ def read_arrays(path: Path) -> dict[str, Any]:
 
 
 def as_column(name: str, values: Any, n_rows: int) -> list[Any]:
-    """One value per row, from a list, or from an array of shape (n,), (n, 1) or (1, n)."""
+    """Return one value per row, from a list, or from an array of shape (n,), (n, 1) or (1, n)."""
     if not isinstance(values, list):
         values = (values.toarray() if scipy.sparse.issparse(values) else values).ravel().tolist()
     if len(values) != n_rows:
@@ -42,7 +42,7 @@ def as_column(name: str, values: Any, n_rows: int) -> list[Any]:
 
 
 def as_numbers(name: str, values: Any) -> Any:
-    """Finite floats: CSR if `values` is sparse."""
+    """Convert values to finite floats, in a CSR matrix if `values` is sparse."""
     try:
         sparse = scipy.sparse.issparse(values)
         numbers = scipy.sparse.csr_matrix(values, dtype=np.float64) if sparse else np.array(values, dtype=np.float64)
@@ -54,7 +54,7 @@ def as_numbers(name: str, values: Any) -> Any:
 
 
 def side_by_side(blocks: dict[str, Any], transpose: bool = False) -> Any:
-    """One matrix of floats from named columns and matrices."""
+    """Join named columns and matrices into one matrix of floats."""
     matrices = []
     for name, values in blocks.items():
         numbers = as_numbers(name, values)

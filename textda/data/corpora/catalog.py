@@ -12,6 +12,7 @@ from textda.locations import builtin_folder
 
 @cache
 def builtin_corpora() -> dict[str, Corpus]:
+    """Return the corpora that ship with textda, by name."""
     return {path.stem: Corpus.from_toml(path) for path in sorted(builtin_folder("corpora").glob("*.toml"))}
 
 
@@ -20,7 +21,7 @@ def is_toml(name: str) -> bool:
 
 
 def find_tasks(name: str, folder: Path = Path(), other_names: Iterable[str] = ()) -> tuple[Corpus, list[str]]:
-    """The corpus and tasks that `name` means: a task, a corpus, a TOML file in `folder`, or CORPUS:TASK."""
+    """Find the corpus and tasks that `name` means: a task, a corpus, a TOML file in `folder`, or CORPUS:TASK."""
     corpora = builtin_corpora()
     if is_toml(name) or name in corpora:
         corpus = corpora.get(name) or Corpus.from_toml(folder / name)

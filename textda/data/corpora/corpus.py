@@ -28,7 +28,7 @@ class Layout(Section):
     targets: Names = []
 
     def excludes(self, other: "Layout") -> bool:
-        """Whether the two can be seen to share no row."""
+        """Tell whether the definitions alone show that the two layouts share no row."""
         if (self.file, self.features) != (other.file, other.features):
             return True
         return any(not set(self.where[key]) & set(other.where[key]) for key in self.where.keys() & other.where.keys())
@@ -77,19 +77,23 @@ class Preprocess(Section):
 
 
 class Protocol(Section):
-    """Each repeat draws `fraction` of each side, and at most `size` rows."""
+    """How a task is sampled: each repeat draws `fraction` of each side, and at most `size` rows."""
 
     fraction: float = Field(default=0.6, gt=0, le=1)
     size: int | None = Field(default=None, ge=2)
     repeats: int = Field(default=5, ge=1, le=MAX_REPEATS)
 
 
-class Download(Section):
+class DownloadSource(Section):
+    """The addresses of a corpus's file, to be tried in order, and its checksum."""
+
     urls: Names = Field(min_length=1)
     sha256: str = Field(pattern="^[0-9a-fA-F]{64}$")
 
 
 class Definition(Section):
+    """The whole of a corpus's TOML file."""
+
     description: str = ""
     credit: str = ""
     caveat: str = ""
@@ -97,7 +101,7 @@ class Definition(Section):
     folder: str = ""
     methods: Names = []
     unit: str = ""
-    download: Download | None = None
+    download: DownloadSource | None = None
     data: Layout = Layout()
     domains: dict[str, Layout] = {}
     hierarchy: Hierarchy | None = None
@@ -106,6 +110,7 @@ class Definition(Section):
     protocol: Protocol = Protocol()
 
     def layout(self, domain: str) -> Layout:
+        """Return `[data]` with the domain's own keys laid over it."""
         return self.data.model_copy(update=self.domains[domain].given())
 
     def layouts(self) -> list[Layout]:
@@ -146,6 +151,7 @@ class Definition(Section):
         return self
 
     def domain_pairs(self) -> dict[str, TaskEntry]:
+        """Return a task for each ordered pair of domains that share no row."""
         layouts = {domain: self.layout(domain) for domain in self.domains}
         return {
             f"{source}_to_{target}": TaskEntry(source=source, target=target)

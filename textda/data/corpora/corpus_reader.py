@@ -1,7 +1,7 @@
 """Turn a corpus's files into labelled rows, reading each file once."""
 
 import fnmatch
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,27 +16,31 @@ from textda.data.corpora.examples import Examples
 from textda.data.corpora.locate import locate
 from textda.data.corpora.preprocessing import dense
 from textda.data.corpora.reuters import read_reuters
-from textda.data.documents import find_column, read_documents, refuse_label_as_text
+from textda.data.documents import read_documents
 from textda.data.readers import Rows, read_rows
+from textda.data.readers.columns import find_column, refuse_label_as_text
 from textda.data.readers.grid import name_key
 from textda.errors import TextdaError, unknown_name
 
 
 @dataclass(frozen=True)
-class Table:
+class CorpusTable:
     """All the rows of a file, and its columns. A row without a class has the label ""."""
 
     examples: Examples
-    columns: dict[str, Any]
+    columns: Mapping[str, Any]
 
     def values(self, name: str) -> list[Any]:
+        """Return a column's value for each row."""
         name = column_named(name, self.columns)
         return as_column(name, self.columns[name], len(self.examples))
 
     def names(self, column: str) -> list[str]:
+        """Return a column's value for each row, as a name."""
         return [cell_name(value) for value in self.values(column)]
 
     def rows_where(self, conditions: dict[str, list[str]]) -> np.ndarray:
+        """Return the positions of the rows that have one of the wanted values in every named column."""
         keep = np.ones(len(self.examples), dtype=bool)
         for column, wanted in conditions.items():
             found = self.names(column)
@@ -45,8 +49,8 @@ class Table:
         return np.flatnonzero(keep)
 
 
-def column_named(name: str, columns: dict[str, Any]) -> str:
-    """The column of this name, in any letter case."""
+def column_named(name: str, columns: Mapping[str, Any]) -> str:
+    """Return the column of this name, in any letter case."""
     found = find_column(name, columns)
     if found is None:
         raise unknown_name("column", name, columns)
@@ -54,14 +58,17 @@ def column_named(name: str, columns: dict[str, Any]) -> str:
 
 
 class CorpusReader:
+    """Reads the files of one corpus, and keeps them so that its tasks share them."""
+
     def __init__(self, corpus: Corpus, data: Path | None = None) -> None:
         self.corpus, self.data = corpus, data
         self.notes: list[str] = []  # what the user should know about how the files were read
         self.paths: list[Path] = []
-        self._tables: dict[str, Table] = {}
+        self._tables: dict[str, CorpusTable] = {}
         self._feature_columns: list[str] = []
 
-    def table(self, layout: Layout) -> Table:
+    def table(self, layout: Layout) -> CorpusTable:
+        """Return all the rows of the file that `layout` describes. Its `where` is not yet applied."""
         key = layout.model_dump_json(exclude={"where"})
         if key not in self._tables:
             path = locate(self.corpus, layout, self.data) if self.corpus.path else layout.file
@@ -70,8 +77,9 @@ class CorpusReader:
             self.notes[:] = [note.replace(str(path), Path(path).name) for note in self.notes]  # they go into reports
         return self._tables[key]
 
-    def _texts(self, path: Path | str, layout: Layout) -> Table:
+    def _texts(self, path: Path | str, layout: Layout) -> CorpusTable:
         labels = None
+        columns: Mapping[str, Any]
         for answer in self._answer_columns(layout):
             refuse_label_as_text(answer, layout.text or ["text"])
         if layout.format == "reuters21578":
@@ -80,7 +88,7 @@ class CorpusReader:
             texts = ["\n".join(filter(None, map(cell_name, row))) for row in zip(*parts, strict=True)]
         else:
             documents = read_documents(path, layout.text, layout.label)
-            columns, texts, labels = _joined(documents.rows), documents.texts, documents.labels
+            columns, texts, labels = _JoinedColumns(documents.rows), documents.texts, documents.labels
             self.notes += documents.notes
             for name in filter(None, [*layout.text, layout.label] if self.corpus.path else ()):
                 column_named(name, columns)  # a TOML file means its columns: no falling back on `text` or `label`
@@ -92,12 +100,13 @@ class CorpusReader:
             texts = [pattern.sub("", text) for text in texts]
         return _table(texts, _classes(labels or [None] * len(texts)), columns)
 
-    def _features(self, path: Path, layout: Layout) -> Table:
+    def _features(self, path: Path, layout: Layout) -> CorpusTable:
+        columns: Mapping[str, Any]
         if path.suffix.lower() in ARRAY_SUFFIXES:
             columns = read_arrays(path)
             names = self._feature_names(columns, layout)
         else:
-            columns = _joined(read_rows(path, notes=self.notes))
+            columns = _JoinedColumns(read_rows(path, notes=self.notes))
             names = self._in_first_order(self._feature_names(columns, layout), path)
         matrix = side_by_side({name: columns[name] for name in names}, layout.transpose)
         n_rows = matrix.shape[0]
@@ -117,8 +126,8 @@ class CorpusReader:
             return [name for name in [rules.category, rules.subcategory, *rules.category_columns] if name]
         return layout.targets or [layout.label or "label"]
 
-    def _feature_names(self, columns: dict[str, Any], layout: Layout) -> list[str]:
-        """The columns that match `features`. One that gives the answer, the domain or the row's id never does."""
+    def _feature_names(self, columns: Mapping[str, Any], layout: Layout) -> list[str]:
+        """Return the columns that match `features`, except those that give the answer, the domain or the row's id."""
         rules = self.corpus.definition.hierarchy
         reserved = ["id", "label", *([rules.story] if rules and rules.story else [])]
         for each in self.corpus.definition.layouts():
@@ -134,28 +143,37 @@ class CorpusReader:
         return list(dict.fromkeys(names))
 
     def _in_first_order(self, names: list[str], path: Path) -> list[str]:
-        """Files may order their columns differently, so all follow the first one."""
+        """Return the feature columns in the order of the first file, since files may order them differently."""
         self._feature_columns = self._feature_columns or names
         if odd := sorted(set(names) ^ set(self._feature_columns)):
             raise TextdaError(f"{path} and the corpus's other files differ in the column {odd[0]!r}. Make them agree.")
         return self._feature_columns
 
 
-def _joined(batches: Iterable[Rows]) -> dict[str, Any]:
-    columns: dict[str, list[Any]] = {}
-    n_rows = 0
-    for rows in batches:
-        for name in {**columns, **rows.columns}:
-            columns.setdefault(name, [None] * n_rows).extend(rows.columns.get(name, [None] * len(rows)))
-        n_rows += len(rows)
-    return columns
+class _JoinedColumns(Mapping[str, list]):
+    """The columns of all batches of a file, each joined on request."""
+
+    def __init__(self, batches: Iterable[Rows]) -> None:
+        self._batches = list(batches)
+        self._names = dict.fromkeys(name for rows in self._batches for name in rows.columns)
+
+    def __getitem__(self, name: str) -> list:
+        if name not in self._names:
+            raise KeyError(name)
+        return [value for rows in self._batches for value in rows.column(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 def _classes(values: list[Any]) -> np.ndarray:
     return np.array([cell_name(value) for value in values], dtype=object)
 
 
-def _table(inputs: Any, labels: np.ndarray, columns: dict[str, Any]) -> Table:
+def _table(inputs: Any, labels: np.ndarray, columns: Mapping[str, Any]) -> CorpusTable:
     ids = columns.get("id")
     numbered = ids if isinstance(ids, list) else list(range(1, len(labels) + 1))
-    return Table(Examples(inputs, labels, _classes(numbered)), columns)
+    return CorpusTable(Examples(inputs, labels, _classes(numbered)), columns)

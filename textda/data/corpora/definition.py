@@ -34,7 +34,7 @@ class Section(BaseModel):
         return values
 
     def given(self) -> dict[str, Any]:
-        """The keys that the file sets, without the defaults."""
+        """Return the keys that the file sets, without the defaults."""
         return {key: getattr(self, key) for key in self.model_fields_set}
 
 
@@ -51,6 +51,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def validated(model: type[AnySection], values: dict[str, Any], origin: object) -> AnySection:
+    """Check values against a model. An error starts with `origin`, and lists every key that is wrong."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -62,6 +63,7 @@ def validated(model: type[AnySection], values: dict[str, Any], origin: object) -
 
 
 def check_names(kind: str, names: list[str], known: Any) -> None:
+    """Refuse any of `names` that is not among the known ones, and suggest the closest."""
     for name in names:
         if name not in known:
             raise unknown_name(kind, name, known)

@@ -1,45 +1,64 @@
-"""Download one file with pooch, verified by its checksum."""
+"""Download one file, verified by its checksum."""
 
+import hashlib
 import zipfile
-from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from textda import progress
+from textda.atomic import atomic_path
 from textda.errors import TextdaError
 
 TIMEOUTS = (5, 30)  # seconds to connect, and of silence afterwards
+RETRIES = 3  # of a request that the server is too busy for
+BACKOFF_SECONDS = 1.0  # urllib3 retries at once, then after twice and four times this
+_BUSY = (429, 500, 502, 503, 504)
 
 
 def download(urls: list[str], sha256: str, destination: Path) -> Path:
     """Try each address in turn. `destination` appears only once its checksum is right."""
-    import pooch
-
-    def fetch(url: str, partial: str, _registry: Any) -> None:
-        with ExitStack() as stack:
-            bar = _Bar(f"Downloading {destination.name}", stack)
-            pooch.HTTPDownloader(progressbar=bar, chunk_size=1 << 16, timeout=TIMEOUTS)(url, partial, None)
-        _unwrap(Path(partial), destination.name)
-
     failures = []
-    logger = pooch.get_logger()
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        for url in urls:
-            try:
-                pooch.retrieve(url, f"sha256:{sha256}", destination.name, destination.parent, downloader=fetch)
-            except (OSError, ValueError, zipfile.BadZipFile) as error:
-                failures.append(f"  {url}: {_reason(error)}")
-            else:
-                return destination
-    finally:
-        logger.disabled = was_disabled
+    for url in urls:
+        try:
+            with atomic_path(destination) as partial:
+                _fetch(url, partial, f"Downloading {destination.name}")
+                _unwrap(partial, destination.name)
+                with partial.open("rb") as file:
+                    if hashlib.file_digest(file, "sha256").hexdigest() != sha256.lower():
+                        raise TextdaError("the checksum is wrong, so the file was discarded")
+        except (OSError, ValueError, zipfile.BadZipFile) as error:
+            failures.append(f"  {url}: {_reason(error)}")
+        else:
+            return destination
     raise TextdaError("\n".join([f"Could not download {destination.name}:", *failures]))
 
 
+def _fetch(url: str, path: Path, description: str) -> None:
+    import requests
+    from requests.adapters import HTTPAdapter, Retry
+
+    retry = Retry(
+        status=RETRIES,
+        status_forcelist=_BUSY,
+        backoff_factor=BACKOFF_SECONDS,
+        connect=0,
+        read=0,
+        other=0,
+        respect_retry_after_header=False,  # it may ask for hours, and another address may answer now
+        raise_on_status=False,
+    )
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        with session.get(url, stream=True, timeout=TIMEOUTS) as response:
+            response.raise_for_status()
+            size = int(response.headers.get("Content-Length", 0)) or None
+            with path.open("wb") as file, progress.step(description, size) as advance:
+                for chunk in response.iter_content(1 << 16):
+                    advance(file.write(chunk))
+
+
 def _unwrap(path: Path, name: str) -> None:
-    """Some hosts serve the file inside a zip. The checksum is that of the file itself."""
+    """Replace a zip that holds the file `name` by that file. Some hosts serve it so, and the checksum is the file's."""
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
@@ -49,30 +68,20 @@ def _unwrap(path: Path, name: str) -> None:
 
 
 def _reason(error: Exception) -> str:
+    """Say in a few words why a download failed."""
     from requests import exceptions
 
     if isinstance(error, exceptions.HTTPError) and error.response is not None:
         return f"HTTP status {error.response.status_code}"
     if isinstance(error, exceptions.ChunkedEncodingError):
         return "the transfer was cut short"
+    if isinstance(error, exceptions.SSLError):
+        return (
+            f"the secure connection failed ({getattr(error.args[0], 'reason', error)}). If your network uses a "
+            "certificate of its own, set REQUESTS_CA_BUNDLE to its file"
+        )
+    if isinstance(error, exceptions.ProxyError):
+        return "no connection through the proxy"
     if isinstance(error, exceptions.ConnectionError | exceptions.Timeout):
         return "no connection"
-    return str(error) if isinstance(error, OSError) else "the checksum is wrong, so the file was discarded"
-
-
-class _Bar:
-    """The progress-bar interface that pooch drives. It sets `total` before the first update."""
-
-    def __init__(self, description: str, stack: ExitStack) -> None:
-        self.description, self.stack, self.total = description, stack, 0
-        self.advance: Callable[[int], None] | None = None
-
-    def update(self, size: int) -> None:
-        self.advance = self.advance or self.stack.enter_context(progress.step(self.description, self.total or None))
-        self.advance(size)
-
-    def reset(self) -> None:
-        self.advance = lambda size: None  # pooch goes on to report the whole size a second time
-
-    def close(self) -> None:
-        pass
+    return str(error)

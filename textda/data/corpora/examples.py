@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from textda.text_identity import text_key  # noqa: F401 - experiment.ceiling imports it from here
-
 
 @dataclass(frozen=True)
 class Examples:

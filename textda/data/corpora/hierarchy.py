@@ -27,7 +27,7 @@ def split_hierarchy(
     categories: list[str],
     seed: int,
 ) -> Split:
-    """A source and a target, labelled by category, that share no subcategory and no story.
+    """Return a source and a target, labelled by category, that share no subcategory and no story.
 
     `stories` has a value per row that is equal for repeats, and empty for a row without content.
     """
@@ -66,7 +66,7 @@ def _generator(seed: int, purpose: str) -> np.random.Generator:
 def _members(
     tags: list[Tags], stories: Sequence[Any], rules: Hierarchy, categories: list[str]
 ) -> tuple[dict[str, dict[int, set[str]]], Counter[str]]:
-    """Category -> row -> its subcategories, and how many rows were dropped for each reason."""
+    """Return the subcategories of each category's rows, and how many rows were dropped for each reason."""
     members: dict[str, dict[int, set[str]]] = {category: {} for category in categories}
     dropped: Counter[str] = Counter()
     seen = set()
@@ -88,7 +88,7 @@ def _members(
 
 
 def _deal(category: str, rows: list[set[str]], generator: np.random.Generator) -> set[str]:
-    """The source's subcategories: of several random halvings, the one whose smaller side keeps most rows."""
+    """Choose the source's subcategories: of several random halvings, the one whose smaller side keeps most rows."""
     groups = Counter(frozenset(names) for names in rows)
     names = sorted({name for group in groups for name in group})
 
@@ -110,7 +110,7 @@ def _deal(category: str, rows: list[set[str]], generator: np.random.Generator) -
 
 
 def _sample_down(by_category: dict[str, list[int]], large: list[str], generator: np.random.Generator) -> int:
-    """Cut the `large` categories to the size of the largest other one, or else the smallest. Returns the loss."""
+    """Cut the `large` categories to the size of the largest other one, or else the smallest. Count the rows cut."""
     sizes = {category: len(rows) for category, rows in by_category.items()}
     limit = max((size for category, size in sizes.items() if category not in large), default=min(sizes.values()))
     for category in by_category:

@@ -10,7 +10,10 @@ from textda.locations import cache_folder, data_folder
 
 
 def locate(corpus: Corpus, layout: Layout, data: Path | None = None) -> Path:
-    """`data` is a file or folder that the user named. With one, no other store is tried and nothing is downloaded."""
+    """Return the path of the file that `layout` names.
+
+    `data` is a file or folder that the user named. With one, no other store is tried and nothing is downloaded.
+    """
     definition = corpus.definition
     subfolder = definition.folder or corpus.name
     cached = cache_folder() / "corpora" / subfolder

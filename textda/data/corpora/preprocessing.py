@@ -11,6 +11,8 @@ def dense(matrix: Any) -> Any:
 
 
 def scale_rows(norm: str) -> Step:
+    """Return a step that scales each row to unit `norm`, which is "l1" or "l2"."""
+
     def step(source: Any, target: Any) -> tuple[Any, Any]:
         from sklearn.preprocessing import normalize
 
@@ -20,12 +22,14 @@ def scale_rows(norm: str) -> Step:
 
 
 def standardise_each(source: Any, target: Any) -> tuple[Any, Any]:
+    """Z-score the columns within each domain."""
     from sklearn.preprocessing import StandardScaler
 
     return StandardScaler().fit_transform(dense(source)), StandardScaler().fit_transform(dense(target))
 
 
 def standardise_both(source: Any, target: Any) -> tuple[Any, Any]:
+    """Z-score the columns over the two domains together."""
     import numpy as np
     from sklearn.preprocessing import StandardScaler
 

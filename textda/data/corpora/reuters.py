@@ -18,7 +18,7 @@ CONTROL_REFERENCE = re.compile(r"&#0*(?:[12]?\d|3[01]|127);")
 
 
 def read_reuters(path: Path) -> dict[str, list[Any]]:
-    """The columns `id`, `title`, `body` and a list of tags for each of `TAG_SETS`, from an archive or a folder."""
+    """Read the columns `id`, `title`, `body` and a list of tags for each of `TAG_SETS`, from an archive or folder."""
     try:
         if path.is_dir():
             files = {file.name: file.read_bytes() for file in path.glob(SGML_FILES)}
@@ -39,7 +39,7 @@ def read_reuters(path: Path) -> dict[str, list[Any]]:
 
 
 def _unpack(archive: IO[bytes]) -> dict[str, bytes]:
-    """The SGML files of the tar archive, or of the zip that holds it or them. Nothing is written to disk."""
+    """Return the SGML files of the tar archive, or of the zip that holds it or them. Nothing is written to disk."""
     is_zip = archive.read(2) == b"PK"
     archive.seek(0)
     if is_zip:

@@ -16,6 +16,7 @@ from textda.data.corpora.corpus import Corpus
 from textda.data.corpora.corpus_reader import CorpusReader
 from textda.data.corpora.examples import Split
 from textda.data.splits import make_split
+from textda.data.writers.output import check_outputs
 from textda.errors import TextdaError
 
 FORMAT_VERSION = 1
@@ -23,7 +24,7 @@ FILES = ("source.jsonl", "target.jsonl", "source.npz", "target.npz", "manifest.j
 
 
 def subfolders(parent: Path, names: Iterable[str]) -> list[Path]:
-    """A folder of its own inside `parent` for each name, whatever characters the names have."""
+    """Return a folder of its own inside `parent` for each name, whatever characters the names have."""
     folders = [re.sub(r"[^\w+-]", "_", name)[:80] or "_" for name in names]
     for folder, count in Counter(map(str.casefold, folders)).items():
         if count > 1:
@@ -32,6 +33,7 @@ def subfolders(parent: Path, names: Iterable[str]) -> list[Path]:
 
 
 def manifest(corpus: Corpus, split: Split) -> dict[str, Any]:
+    """Describe a split: its seed, the sizes and classes of its sides, and the rows that were dropped."""
     sides: dict[str, dict[str, Any]] = {}
     for name, side in split.sides.items():
         sides[name] = {"documents": len(side)}
@@ -56,10 +58,9 @@ def write_splits(name: str, out: Path, seed: int = 0, data: Path | None = None) 
     reader = CorpusReader(corpus, data)
     folders = subfolders(out, tasks)
     splits = {folder: make_split(reader, task, seed) for folder, task in zip(folders, tasks, strict=True)}
-    outputs = {(folder / file).resolve() for folder in folders for file in FILES}
-    for path in reader.paths:
-        if path.resolve() in outputs:
-            raise TextdaError(f"{path} is an input, and would be overwritten. Choose another --out.")
+    check_outputs(
+        [folder / file for folder in folders for file in FILES], [path for path in reader.paths if path.is_file()]
+    )
     for folder, split in splits.items():
         _write_split(corpus, split, folder)
     return splits, reader.notes

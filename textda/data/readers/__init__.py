@@ -1,4 +1,4 @@
-"""Every input, whatever its format, as batches of named columns."""
+"""Read any input, whatever its format, as batches of named columns."""
 
 import gzip
 import os
@@ -11,26 +11,33 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
-from textda.data.readers.decoding import encoding_of
-from textda.data.readers.delimited import find_layout, read_delimited
-from textda.data.readers.jsonlines import read_json_lines, starts_with_record
-from textda.data.readers.rows import Rows, Source
-from textda.data.readers.textfiles import read_folder, read_lines
+from textda.atomic import errors_naming
+from textda.data.readers.decoding import UTF_8, check_encoding, encoding_of, open_text
+from textda.data.readers.delimited import find_dialect, read_delimited
+from textda.data.readers.folders import is_parquet, read_folder
+from textda.data.readers.json_records import looks_like_json, read_json
+from textda.data.readers.lines import read_lines
+from textda.data.readers.rows import Input, Location, Rows, format_suffix
 from textda.errors import TextdaError
 
 __all__ = ["Location", "Rows", "locate", "locate_all", "read_rows"]
 
-Location: TypeAlias = str | os.PathLike[str]
-
 _DELIMITED = {".csv", ".tsv", ".tab"}
-_JSON_LINES = {".jsonl", ".ndjson", ".json"}
+_JSON = {".jsonl", ".ndjson", ".json"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
-_UNDECLARED = {"", ".txt", ".text", ".dat"}  # the content tells what these are
+_UNDECLARED = {"", ".txt", ".text", ".dat", ".train", ".valid", ".test"}  # the content tells what these are
+_START_CHARACTERS = 1_000_000  # so much of a text file is looked at to tell its format
 
 
-def read_rows(source: Location, wanted: Sequence[str] = (), notes: list[str] | None = None) -> Iterator[Rows]:
+def read_rows(
+    source: Location,
+    wanted: Sequence[str] = (),
+    notes: list[str] | None = None,
+    *,
+    encoding: str | None = None,
+    header: bool = True,
+) -> Iterator[Rows]:
     """Read a table in batches of bounded size. Later batches may hold other columns than the first.
 
     Parameters
@@ -41,8 +48,15 @@ def read_rows(source: Location, wanted: Sequence[str] = (), notes: list[str] | N
         Columns that the caller will look for, the main one first. They help to find the header and the delimiter.
     notes : list of str, optional
         Receives what the user should know, such as rows that were skipped.
+    encoding : str, optional
+        The encoding of text files that are not in UTF-8. By default it is detected.
+    header : bool
+        If False, a table in which no row names a wanted column has data from its first row.
     """
-    found = replace(locate(source), wanted=wanted, notes=[] if notes is None else notes)
+    if encoding is not None:
+        check_encoding(encoding)
+    notes = [] if notes is None else notes
+    found = replace(locate(source), wanted=wanted, encoding=encoding, header=header, notes=notes)
     empty = True
     try:
         for rows in _read(found):
@@ -54,24 +68,25 @@ def read_rows(source: Location, wanted: Sequence[str] = (), notes: list[str] | N
         raise TextdaError(f"{found.name} is empty: it has no rows of data.")
 
 
-def locate(source: Location) -> Source:
+def locate(source: Location) -> Input:
     """Check that an input exists, without reading it."""
     name = os.fspath(source)
     if name == "-":
-        return Source("standard input", Path(name))
+        return Input("standard input", Path(name))
     if name.startswith("hf:"):
-        return Source(name, Path(name))
+        return Input(name, Path(name))
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - unlike Path's, it leaves an unknown ~user alone
     if name and path.exists():
-        return Source(name, path.absolute() if path == Path("-") else path)
+        return Input(name, path.absolute() if path == Path("-") else path)
     whole, _, part = str(path).rpartition("#")
     if whole and Path(whole).exists() and (Path(whole).suffix.lower() in _WORKBOOKS or _is_dataset(Path(whole))):
-        return Source(name, Path(whole), part)
+        return Input(name, Path(whole), part)
     hint = f" For a dataset on the Hugging Face hub, write hf:{name}." if re.fullmatch(r"[\w-]+/[\w:-]+", name) else ""
     raise TextdaError(f"There is no file or folder {name!r}.{hint}")
 
 
-def locate_all(sources: Sequence[Location]) -> list[Source]:
+def locate_all(sources: Sequence[Location]) -> list[Input]:
+    """Check that all inputs exist, and that at most one is standard input."""
     if [os.fspath(source) for source in sources].count("-") > 1:
         raise TextdaError("Standard input (-) can be only one of the inputs.")
     return [locate(source) for source in sources]
@@ -81,32 +96,35 @@ def _is_dataset(folder: Path) -> bool:
     return any((folder / name).is_file() for name in ("dataset_dict.json", "state.json"))
 
 
-def _read(source: Source) -> Iterator[Rows]:
+def _read(source: Input) -> Iterator[Rows]:
     if source.name.startswith("hf:") or _is_dataset(source.path):
-        from textda.data.readers.arrow import read_hub_dataset, read_saved_dataset
+        from textda.data.readers.huggingface import read_hub_dataset, read_saved_dataset
 
         yield from (read_hub_dataset if source.name.startswith("hf:") else read_saved_dataset)(source)
     elif source.path == Path("-") or not (source.path.is_file() or source.path.is_dir()):
         with _copy_of_stream(source.path) as copy:
             yield from _read_file(replace(source, path=copy))
+    elif source.path.is_dir():
+        yield from read_folder(source, _read_file)
     else:
-        yield from (read_folder if source.path.is_dir() else _read_file)(source)
+        yield from _read_file(source)
 
 
 @contextmanager
 def _copy_of_stream(path: Path) -> Iterator[Path]:
-    """Standard input or a pipe as a temporary file, since readers go over their input more than once."""
+    """Copy standard input or a pipe to a temporary file, since readers go over their input more than once."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, path.name)
-        with nullcontext(sys.stdin.buffer) if path == Path("-") else path.open("rb") as stream, copy.open("wb") as file:
+        opened = nullcontext(sys.stdin.buffer) if path == Path("-") else path.open("rb")
+        with opened as stream, errors_naming(tempfile.gettempdir()), copy.open("wb") as file:
             shutil.copyfileobj(stream, file)
         yield copy
 
 
-def _read_file(source: Source) -> Iterator[Rows]:
+def _read_file(source: Input) -> Iterator[Rows]:
     if source.path.stat().st_size == 0:
         return iter(())
-    if source.path.suffix.lower() == ".parquet":
+    if is_parquet(source.path):
         from textda.data.readers.arrow import read_parquet
 
         return read_parquet(source)
@@ -114,24 +132,25 @@ def _read_file(source: Source) -> Iterator[Rows]:
         from textda.data.readers.excel import read_workbook
 
         return read_workbook(source)
-    return _read_text(source, Path(source.path.name.lower().removesuffix(".gz")).suffix)
+    return _read_text(source, format_suffix(source.path))
 
 
-def _read_text(source: Source, suffix: str) -> Iterator[Rows]:
-    if suffix not in _DELIMITED | _JSON_LINES | _UNDECLARED:
+def _read_text(source: Input, suffix: str) -> Iterator[Rows]:
+    if suffix not in _DELIMITED | _JSON | _UNDECLARED:
         raise TextdaError(
-            f"{source.name}: {suffix} files cannot be read. Save it as .csv, .tsv, .jsonl or .txt "
+            f"{source.name}: {suffix} files cannot be read. Save it as .csv, .tsv, .json, .jsonl or .txt "
             "(each may be gzipped), or as .xlsx or .parquet."
         )
     encoding = encoding_of(source)
-    if encoding == "cp1252":
-        source.note("read as Windows-1252. If accented letters come out wrong, save it as UTF-8.")
-    if suffix in _JSON_LINES or (suffix in _UNDECLARED and starts_with_record(source, encoding)):
-        return read_json_lines(source, encoding)
-    layout = find_layout(source, encoding)
-    is_table = layout.named and (layout.regularity > 0.5 if len(layout.header) > 1 else layout.header_row == 0)
-    if suffix in _DELIMITED or is_table:
-        return read_delimited(source, encoding, layout)
+    if encoding != UTF_8:
+        source.note(f"read as {encoding}. If letters come out wrong, name the encoding with --encoding.")
+    with open_text(source, encoding, newline="") as file:
+        start = file.read(_START_CHARACTERS)
+    if suffix in _JSON or (suffix in _UNDECLARED and looks_like_json(start)):
+        return read_json(source, encoding)
+    dialect = find_dialect(source, start)
+    if suffix in _DELIMITED or dialect.is_table:
+        return read_delimited(source, encoding, dialect)
     if not suffix:
         source.note("found no header that names the text column, so each line is one document.")
-    return read_lines(source, encoding)
+    return read_lines(source, encoding, start)

@@ -1,55 +1,98 @@
-"""Bytes to text."""
+"""Open a file as text, in the encoding that chardet detects or the user names."""
 
+import codecs
 import gzip
 import io
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
+import chardet
 
-from textda.data.readers.rows import Source
+from textda.data.readers.rows import Input
 from textda.errors import TextdaError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
-_BLOCK = 1 << 16
+UTF_8 = "utf-8-sig"  # Python's name for UTF-8 with or without a byte-order mark
+
+# The bytes leave no doubt about these, so `--encoding` does not overrule them.
+_CERTAIN = {"ascii": UTF_8, "utf-8": UTF_8, "utf-8-sig": UTF_8, "utf-16": "utf-16", "utf-32": "utf-32"}
+# What programs in use today save. Given every encoding, chardet takes short Western files for rare ones.
+_CANDIDATES = [
+    *_CERTAIN,
+    *("utf-16-le", "utf-16-be", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("iso8859-2", "koi8-r", "koi8-u", "cp866", "mac-roman", "gb18030", "big5", "cp932", "euc-jp", "cp949"),
+]
+_SAMPLE_BYTES = 200_000
+_BLOCK_BYTES = 1024
 
 
-def encoding_of(source: Source) -> str:
-    """The encoding of a file, which may be gzipped."""
-    with _open_bytes(source) as file:
-        sample = _telling_block(file)
-    # No threshold on "mess": emoji, tables and code look messy in their right encoding.
-    matches = from_bytes(
-        sample, steps=1, chunk_size=len(sample), threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise TextdaError(f"{source.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+def check_encoding(name: str) -> None:
+    """Refuse a name that is not one of Python's text encodings."""
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding=codecs.lookup(name).name)
+    except LookupError:
+        raise TextdaError(f"Unknown encoding {name!r}. Give a name such as utf-8, cp1252, cp1251 or gbk.") from None
+
+
+def encoding_of(source: Input) -> str:
+    """Return the encoding to read a file in. The file may be gzipped."""
+    sample = _sample(source)
+    detected = chardet.detect(
+        sample, max_bytes=_SAMPLE_BYTES, include_encodings=_CANDIDATES, compat_names=False, prefer_superset=False
+    )["encoding"]
+    if detected in _CERTAIN:
+        return _CERTAIN[detected]
+    if source.encoding:
+        return UTF_8 if codecs.lookup(source.encoding).name == "utf-8" else source.encoding
+    # chardet names no encoding for text with many control characters. Reading as UTF-8 stops at any wrong byte.
+    return UTF_8 if detected is None or _is_damaged_utf8(sample) else detected
 
 
 @contextmanager
-def open_text(source: Source, encoding: str, newline: str | None = None) -> Iterator[IO[str]]:
+def open_text(source: Input, encoding: str, newline: str | None = None) -> Iterator[IO[str]]:
+    """Open a file for reading. Bytes that are not valid in `encoding` raise an error that names their line."""
     try:
         with io.TextIOWrapper(_open_bytes(source), encoding=encoding, newline=newline) as file:
             yield file
-    except UnicodeDecodeError as error:
-        near = error.object[max(0, error.start - 30) : error.end + 10]
-        raise TextdaError(f"{source.name} mixes encodings or is cut short, near {near!r}. Save it as UTF-8.") from None
+    except UnicodeError:
+        raise TextdaError(
+            f"{source.name}{_first_invalid_line(source, encoding)} is not valid {encoding.removesuffix('-sig')}, so "
+            "the file mixes encodings or is in another one. Correct that line, or name the encoding with --encoding."
+        ) from None
 
 
-def _open_bytes(source: Source) -> Any:
+def _open_bytes(source: Input) -> Any:
     return gzip.open(source.path) if source.path.suffix.lower() == ".gz" else source.path.open("rb")
 
 
-def _telling_block(file: IO[bytes]) -> bytes:
-    """The first block that is not all ASCII, however far in, or else the first. Files may not fit in memory."""
-    block = first = file.read(_BLOCK)
-    while block and block.isascii():
-        block = file.read(_BLOCK)
-    sample = bytearray(block or first)
-    while not sample[-1:].isascii() and (more := file.read(4)):  # end on a whole character
-        sample += more
+def _sample(source: Input) -> bytes:
+    """Return the start of a file and the later blocks that are not plain ASCII, which tell encodings apart."""
+    with _open_bytes(source) as file:
+        sample = bytearray(file.read(_BLOCK_BYTES))
+        while len(sample) <= _SAMPLE_BYTES and (block := file.read(_BLOCK_BYTES)):
+            if not block.isascii() or sample[-1] > 127:  # a character may span two blocks
+                sample += block
     return bytes(sample)
+
+
+def _is_damaged_utf8(sample: bytes) -> bool:
+    """Tell whether most of what is not ASCII is well-formed UTF-8, which any other encoding would garble."""
+    readable = sample.decode("utf-8", "ignore")
+    stray_bytes = len(sample) - len(readable.encode())
+    return 0 < stray_bytes <= len(readable) - len(readable.encode("ascii", "ignore"))
+
+
+def _first_invalid_line(source: Input, encoding: str) -> str:
+    """Name and quote the first line that reads differently when invalid bytes are dropped and when they are marked."""
+    with (
+        io.TextIOWrapper(_open_bytes(source), encoding=encoding, errors="replace") as marked,
+        io.TextIOWrapper(_open_bytes(source), encoding=encoding, errors="ignore") as dropped,
+    ):
+        try:
+            for number, line in enumerate(marked, 1):
+                if line != dropped.readline():
+                    place = line.index("\ufffd")
+                    return f", line {number} ({line[max(0, place - 30) : place + 10].strip()!r})"
+        except UnicodeError:  # UTF-16 without its byte-order mark fails as a whole
+            pass
+    return ""

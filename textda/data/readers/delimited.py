@@ -1,6 +1,7 @@
-"""CSV and TSV."""
+"""Read CSV and TSV files."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,24 +11,34 @@ from typing import Any
 
 from textda.data.cells import unescape_formula
 from textda.data.readers.decoding import open_text
-from textda.data.readers.grid import HEAD_ROWS, filled, grid_rows, likely_header, named_header, note_title
-from textda.data.readers.rows import Rows, Source, counted
+from textda.data.readers.grid import (
+    HEAD_ROWS,
+    filled,
+    grid_rows,
+    is_own_output,
+    likely_header,
+    made_up_header,
+    named_header,
+    note_title,
+)
+from textda.data.readers.rows import Input, Rows, counted
 from textda.errors import TextdaError
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = "\t,;|"
 _UNUSED = "\uffff"  # a non-character: the delimiter of a single column, whose texts may hold all the others
 _LONGEST_CELL = 100_000_000
 
 
 @dataclass
-class Layout:
+class Dialect:
     """How a file's first lines split into a table."""
 
     delimiter: str
-    head: list[list[str]]
+    head: list[list[str]]  # the first rows
     header_row: int
     named: bool  # the header holds a wanted column
     declared: bool  # the file opens with Excel's `sep=;`
+    headerless: bool  # the user has said that there is no header, and none was found
 
     @property
     def header(self) -> list[str]:
@@ -39,49 +50,58 @@ class Layout:
         widths = Counter(len(row) for row in self.head[self.header_row :] if filled(row))
         return widths[len(self.header)] / max(1, widths.total())
 
+    @property
+    def is_table(self) -> bool:
+        """Whether the lines are surely a table, and not one document each."""
+        if self.headerless:
+            return self.delimiter == "\t" and len(self.header) > 1 and self.regularity > 0.5
+        return self.named and (self.regularity > 0.5 if len(self.header) > 1 else self.header_row == 0)
 
-def find_layout(source: Source, encoding: str) -> Layout:
-    """Choose the delimiter under which the header names a wanted column, or else the rows are most regular."""
+
+def find_dialect(source: Input, start: str) -> Dialect:
+    """Choose the delimiter under which the header names a wanted column, or else the first rows are most regular."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    with open_text(source, encoding, newline="") as file:
-        lines = list(islice(file, HEAD_ROWS))
+    lines = list(islice(io.StringIO(start, newline=""), HEAD_ROWS))
     declared = re.fullmatch(r'"?sep=([^"\s]|\t)"?[,;\t]*\s*', lines[0], re.IGNORECASE) if lines else None
-    layouts = []
+    dialects = []
     for delimiter in declared[1] if declared else _DELIMITERS:
-        try:
-            head = list(csv.reader(lines[bool(declared) :], delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            raise TextdaError(f"{source.name} has a text of over {_LONGEST_CELL:,} characters. Split it.") from None
+        head = list(csv.reader(lines[bool(declared) :], delimiter=delimiter, skipinitialspace=True))
         named = named_header(head, source.wanted)
         position = likely_header(head) if named is None else named
-        layouts.append(Layout(delimiter, head, position, named is not None, bool(declared)))
-    if named_layouts := [layout for layout in layouts if layout.named]:
-        return max(named_layouts, key=lambda layout: (-layout.header_row, len(layout.header)))
-    return max(layouts, key=lambda layout: (len(layout.header) > 1 and layout.regularity > 0.5, layout.regularity))
+        headerless = named is None and not source.header
+        dialects.append(Dialect(delimiter, head, position, named is not None, bool(declared), headerless))
+    if named_dialects := [dialect for dialect in dialects if dialect.named]:
+        return max(named_dialects, key=lambda dialect: (-dialect.header_row, len(dialect.header)))
+    return max(dialects, key=lambda dialect: (len(dialect.header) > 1 and dialect.regularity > 0.5, dialect.regularity))
 
 
-def read_delimited(source: Source, encoding: str, layout: Layout) -> Iterator[Rows]:
-    delimiter = layout.delimiter if len(layout.header) > 1 else _UNUSED
+def read_delimited(source: Input, encoding: str, dialect: Dialect) -> Iterator[Rows]:
+    """Read the table under the header that `find_dialect` found."""
+    delimiter = dialect.delimiter if len(dialect.header) > 1 else _UNUSED
     literal = delimiter == "\t" and _quotes_are_text(source, encoding)
     if literal:
         source.note("its quotation marks do not enclose cells, so they were read as text, with one row a line.")
     with open_text(source, encoding, newline="") as file:
-        if layout.declared:
+        if dialect.declared:
             next(file)
-        *above, header = list(islice(csv.reader(file, delimiter=layout.delimiter), layout.header_row + 1)) or [[]]
-        note_title(source, above)
+        header_rows = 0 if dialect.headerless else dialect.header_row + 1
+        top = list(islice(csv.reader(file, delimiter=dialect.delimiter), header_rows))
+        note_title(source, top[:-1])
+        header = top[-1] if top else []
         spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])  # typed as `a, b`
         if spaced:
-            header = layout.header
+            header = dialect.header
+        elif dialect.headerless:
+            header = made_up_header(source, [row for row in dialect.head if len(row) == len(dialect.header)])
         quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
         reader = csv.reader(file, delimiter=delimiter, strict=True, quoting=quoting, skipinitialspace=spaced)
-        lines_above = layout.declared + sum(1 + "".join(row).count("\n") for row in [*above, header])
+        lines_above = dialect.declared + sum(1 + "".join(row).count("\n") for row in top)
         for rows in grid_rows(source, header, _checked(source, reader, len(header), lines_above), blank=""):
-            yield _unescaped(rows) if header[-2:] == ["predicted_label", "confidence"] else rows
+            yield _unescaped(rows) if is_own_output(header) else rows
 
 
-def _checked(source: Source, reader: Any, width: int, lines_above: int) -> Iterator[list[str]]:
-    """The reader's rows, stopping at any that would shift or swallow cells."""
+def _checked(source: Input, reader: Any, width: int, lines_above: int) -> Iterator[list[str]]:
+    """Yield the reader's rows, and stop at any that would shift or swallow cells."""
     done = short = 0
     try:
         for row in reader:
@@ -104,8 +124,8 @@ def _checked(source: Source, reader: Any, width: int, lines_above: int) -> Itera
         source.note(f"{counted(short, 'row')} had fewer cells than the header. The missing cells were left empty.")
 
 
-def _quotes_are_text(source: Source, encoding: str) -> bool:
-    """Spreadsheets quote TSV cells as in CSV, but many programs never quote. True for the second kind."""
+def _quotes_are_text(source: Input, encoding: str) -> bool:
+    """Tell whether a TSV file comes from a program that never quotes cells, unlike spreadsheets, which do."""
     with open_text(source, encoding, newline="") as file:
         reader = csv.reader(file, delimiter="\t", strict=True)
         try:
@@ -118,5 +138,5 @@ def _quotes_are_text(source: Source, encoding: str) -> bool:
 
 
 def _unescaped(rows: Rows) -> Rows:
-    """textda's own output, without the apostrophes that it put before formulas."""
+    """Remove the apostrophes that textda put before formulas in its own output."""
     return Rows({unescape_formula(name): list(map(unescape_formula, cells)) for name, cells in rows.columns.items()})

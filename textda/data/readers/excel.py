@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Read Excel workbooks."""
 
 import datetime
 import re
@@ -8,41 +8,89 @@ from contextlib import closing, contextmanager
 from itertools import islice, zip_longest
 from typing import Any
 
-import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
-from textda.data.readers.grid import HEAD_ROWS, filled, grid_rows, likely_header, named_header, note_title
-from textda.data.readers.rows import Rows, Source
+from textda.data.cells import cell_text
+from textda.data.readers.grid import (
+    HEAD_ROWS,
+    filled,
+    grid_rows,
+    is_own_output,
+    likely_header,
+    made_up_header,
+    named_header,
+    note_title,
+)
+from textda.data.readers.rows import Input, Rows
 from textda.errors import TextdaError, unknown_name
 
+_FULL_CELL = 32_767 // 2  # the least that the writer puts in a cell before it goes on in the next
 
-def read_workbook(source: Source) -> Iterator[Rows]:
+
+def read_workbook(source: Input) -> Iterator[Rows]:
+    """Read the table on one sheet of a workbook."""
     with _explained(source), _opened(source, data_only=True) as book:
         sheet = _choose_sheet(source, book.worksheets)
         head = _head(sheet)
         if not head:
             return
         named = named_header(head, source.wanted)
-        position = likely_header(head) if named is None else named
-        note_title(source, head[:position])
-        body = islice(_cells(sheet, _formula_rows(source, sheet.title)), position + 1, None)
-        yield from grid_rows(source, head[position], body, blank=None)
+        if named is None and not source.header:
+            header, first_row = made_up_header(source, head), 0
+        else:
+            position = likely_header(head) if named is None else named
+            note_title(source, head[:position])
+            header, first_row = head[position], position + 1
+        body = islice(_cells(sheet, _formula_rows(source, sheet.title)), first_row, None)
+        yield from map(_rejoined, grid_rows(source, header, body, blank=None))
+
+
+def _rejoined(rows: Rows) -> Rows:
+    """Join the texts that were too long for a cell, and that textda continued in `text_part2` and so on."""
+    columns = dict(rows.columns)
+    for name in rows.columns:
+        parts = [rows.columns[name]]
+        while name in columns and (part := columns.get(part_name := f"{name}_part{len(parts) + 1}")):
+            continued = [cell_text(before) for before, cell in zip(parts[-1], part, strict=True) if cell]
+            if not (continued or is_own_output(columns)) or any(len(text) < _FULL_CELL for text in continued):
+                break  # a column of the user's own
+            parts.append(columns.pop(part_name))
+        if len(parts) > 1:
+            columns[name] = ["".join(map(cell_text, row)) if row[1] else row[0] for row in zip(*parts, strict=True)]
+    return Rows(columns)
+
+
+class _VerbatimReader(ExcelReader):
+    """Leaves the escapes in shared strings alone. openpyxl half undoes them, which alters a typed `_x000D_`."""
+
+    def read_strings(self) -> None:
+        if (part := self.package.find(SHARED_STRINGS)) is not None:
+            with self.archive.open(part.PartName[1:]) as file:
+                for _, node in iterparse(file):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
 
 
 @contextmanager
-def _opened(source: Source, data_only: bool) -> Iterator[Any]:
+def _opened(source: Input, data_only: bool) -> Iterator[Any]:
     with source.path.open("rb") as file:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            book = openpyxl.load_workbook(file, read_only=True, data_only=data_only)
-        with closing(book):
+            reader = _VerbatimReader(file, read_only=True, data_only=data_only)
+            reader.read()
+        with closing(reader.wb) as book:
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
             yield book
 
 
 @contextmanager
-def _explained(source: Source) -> Iterator[None]:
+def _explained(source: Input) -> Iterator[None]:
     try:
         yield
     except (TextdaError, MemoryError, PermissionError):
@@ -53,8 +101,8 @@ def _explained(source: Source) -> Iterator[None]:
         ) from error
 
 
-def _choose_sheet(source: Source, sheets: list[Any]) -> Any:
-    """The named sheet, or else the only visible one that holds the table."""
+def _choose_sheet(source: Input, sheets: list[Any]) -> Any:
+    """Return the named sheet, or else the only visible one that holds the table."""
     if source.part is not None:
         for sheet in sheets:
             if sheet.title.casefold() == source.part.casefold():
@@ -79,13 +127,13 @@ def _head(sheet: Any) -> list[list]:
     return list(islice(_cells(sheet), HEAD_ROWS))
 
 
-def _formula_rows(source: Source, title: str) -> Iterator[tuple[int, tuple]]:
+def _formula_rows(source: Input, title: str) -> Iterator[tuple[int, tuple]]:
     with _opened(source, data_only=False) as book:
         yield from enumerate(book[title].iter_rows(values_only=True))
 
 
 def _cells(sheet: Any, formula_rows: Iterable[tuple[int, tuple]] = ()) -> Iterator[list]:
-    """Each row's values. A formula with no saved value, as scripts make of a text that starts with =, is its text."""
+    """Yield each row's values. A formula that was never calculated is its text: scripts store "=) nice" as one."""
     for number, cells in enumerate(sheet.iter_rows()):
         row = [_value(cell) for cell in cells]
         if any(value is None and cell is not EMPTY_CELL for value, cell in zip(row, cells, strict=True)):
@@ -101,9 +149,10 @@ def _cells(sheet: Any, formula_rows: Iterable[tuple[int, tuple]] = ()) -> Iterat
 def _value(cell: Any) -> object:
     value = cell.value
     if value is None:
-        return "" if cell.data_type in ("s", "inlineStr") else None
+        return "" if cell.data_type in ("s", "str", "inlineStr") else None  # "str" is a formula's empty result
     if isinstance(value, str):
-        return re.sub("_x00[01][0-9A-Fa-f]_", lambda code: unescape(code[0]), value)  # Excel's control characters
+        # Excel writes some UTF-16 units as _xHHHH_, and a pair of them may make up one character.
+        return unescape(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace") if "_x" in value else value
     if type(value) is int and re.fullmatch("00+", cell.number_format):  # 7 shown as 007
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():

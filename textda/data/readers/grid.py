@@ -1,29 +1,40 @@
-"""From a grid of cells, as in CSV or a sheet, to named columns: find the header, and drop what is not data."""
+"""Turn a grid of cells, as in CSV or a sheet, into named columns: find the header, and drop what is not data."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
 
 from textda.data.cells import cell_text
-from textda.data.readers.rows import Rows, Source, batched, counted
+from textda.data.readers.rows import Input, Rows, batched, counted
+from textda.text_identity import text_key
 
 HEAD_ROWS = 60  # the header is looked for in so many rows
 
+_LONGEST_NAME = 10_000  # a longer cell is a document, and is not worth comparing with the names of columns
+_ORANGE_TEXT_TYPES = {"s", "string", "text"}
+_ORANGE_ROLES = re.compile(r"(?:\s*(?:class|meta|ignore|weight|[cmiw]|\S+=\S*)(?!\S))*\s*")
+
 
 def name_key(name: str) -> str:
-    """Column names match whatever their letter case and spacing."""
-    return " ".join(name.replace("\ufeff", "").split()).casefold()
+    """Return a key that is equal for column names which differ only in letter case and spacing."""
+    return text_key(name.replace("\ufeff", ""))
+
+
+def is_own_output(names: Collection) -> bool:
+    """Tell whether a table with these columns was written by textda."""
+    return "predicted_label" in names and "confidence" in names
 
 
 def filled(row: Sequence) -> int:
-    """The number of cells that are not blank."""
+    """Count the cells that are not blank."""
     return sum(1 for cell in row if cell_text(cell).strip())
 
 
 def named_header(head: Sequence[Sequence], wanted: Sequence[str]) -> int | None:
-    """The position of the row that names a wanted column, if there is one."""
+    """Return the position of the row that names a wanted column, if there is one."""
     keys = set(map(name_key, wanted))
-    naming = [keys.intersection(name_key(cell_text(cell)) for cell in row) for row in head]
+    naming = [keys.intersection(name_key(cell_text(cell)[:_LONGEST_NAME]) for cell in row) for row in head]
     for position, names in enumerate(naming):
         if not names:
             continue
@@ -35,14 +46,31 @@ def named_header(head: Sequence[Sequence], wanted: Sequence[str]) -> int | None:
 
 
 def likely_header(head: Sequence[Sequence]) -> int:
-    """The position of the first row that is about as full as most: a title fills less."""
+    """Return the position of the first row that is about as full as most, since a title fills fewer cells."""
     widths = [filled(row) for row in head]
     usual = Counter(width for width in widths if width).most_common(1)
     return next((position for position, width in enumerate(widths) if usual and 2 * width > usual[0][0]), 0)
 
 
+def made_up_header(source: Input, head: Sequence[Sequence]) -> list[str]:
+    """Name the columns of a table that has no header, and tell the user.
+
+    The column with the most characters is `text` and, of two columns, the other is `label`. The rest, and any that the
+    caller asks for by such a name, are `column_1`, `column_2` and so on.
+    """
+    sizes = [sum(len(cell_text(cell)) for cell in cells) for cells in zip_longest(*head)]
+    used = sorted((place for place, size in enumerate(sizes) if size), key=lambda place: -sizes[place])
+    names = [f"column_{place + 1}" for place in range(len(sizes))]
+    wanted = set(map(name_key, source.wanted))
+    for place, role in zip(used, ["text", "label"] if len(used) == 2 else ["text"], strict=False):
+        if names[place] not in wanted:
+            names[place] = role
+    source.note(f"read without a header, as the columns {', '.join(names)}.")
+    return names
+
+
 def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """`names`, with _2, _3 and so on after a repeated or taken one."""
+    """Return `names`, with _2, _3 and so on after a repeated or taken one."""
     names = list(names)
     used, unique = set(taken), []
     reserved = used.union(names)
@@ -56,18 +84,19 @@ def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     return unique
 
 
-def note_title(source: Source, above: Sequence[Sequence]) -> None:
+def note_title(source: Input, above: Sequence[Sequence]) -> None:
+    """Tell the user how many rows above the header were skipped."""
     if titles := sum(1 for row in above if filled(row)):
         source.note(f"skipped {counted(titles, 'row')} above the header.")
 
 
-def grid_rows(source: Source, header: Sequence, body: Iterable[Sequence], blank: str | None) -> Iterator[Rows]:
-    """Batches of the rows under `header`. Short rows are filled with `blank`."""
+def grid_rows(source: Input, header: Sequence, body: Iterable[Sequence], blank: str | None) -> Iterator[Rows]:
+    """Yield batches of the rows under `header`. Short rows are filled with `blank`."""
     titles = [cell_text(cell).replace("\ufeff", "").strip() for cell in header]
     for title, times in Counter(filter(None, titles)).items():
         if times > 1:
             source.note(f"{times} columns are named {title!r}. The first keeps that name, and the others get a number.")
-    for batch in batched(_data_rows(source, header, body)):
+    for batch in batched(_data_rows(source, header, _without_header_rows(source, iter(body)))):
         columns = list(zip_longest(*batch, fillvalue=blank))
         columns += [(blank,) * len(batch)] * (len(titles) - len(columns))
         given = titles + [""] * (len(columns) - len(titles))
@@ -76,7 +105,21 @@ def grid_rows(source: Source, header: Sequence, body: Iterable[Sequence], blank:
         yield Rows({name: list(values) for name, title, values in kept if title or filled(values)})
 
 
-def _data_rows(source: Source, header: Sequence, body: Iterable[Sequence]) -> Iterator[tuple[int, Sequence]]:
+def _without_header_rows(source: Input, body: Iterator[Sequence]) -> Iterator[Sequence]:
+    """Drop the second and third row of a header: Orange's types and roles, or Qualtrics' questions and their ids."""
+    first_two = list(islice(body, 2))
+    if len(first_two) == 2:
+        second, third = ([cell_text(cell)[:_LONGEST_NAME].strip() for cell in row] for row in first_two)
+        is_orange = len(second) > 1 and _ORANGE_TEXT_TYPES & set(second) and all(map(_ORANGE_ROLES.fullmatch, third))
+        is_qualtrics = any(cell.startswith('{"ImportId":') for cell in third)
+        if is_qualtrics or (is_orange and (any(third) or source.path.suffix.lower() == ".tab")):
+            source.note("skipped the 2 rows under the header, which describe the columns.")
+            return body
+    return chain(first_two, body)
+
+
+def _data_rows(source: Input, header: Sequence, body: Iterable[Sequence]) -> Iterator[tuple[int, Sequence]]:
+    """Yield each row with its number of characters, except for empty rows and repeats of the header."""
     one_column = len(header) == 1
     empty = repeated = waiting = 0
     for row in body:

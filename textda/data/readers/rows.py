@@ -1,41 +1,70 @@
-"""What every reader is given, and what it yields."""
+"""What every reader is given (`Input`), and what it yields (`Rows`)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 8_000_000
 
+Location: TypeAlias = str | os.PathLike[str]
 T = TypeVar("T")
 
 
 @dataclass
 class Rows:
-    """Consecutive rows of a table.
+    """A batch of consecutive rows of a table.
 
     Attributes
     ----------
-    columns : dict of str to list
+    columns : mapping of str to list
         The values by column. CSV gives strings; other formats keep their types, with None for a missing value.
     records : list of dict or None
-        The rows of JSON Lines as they stood, so that they can be written back unchanged.
+        For JSON, the objects as they stood, so that they can be written back unchanged.
     arrow : pyarrow.Table or None
-        The same for Parquet and datasets.
+        For Parquet and datasets, the typed columns, for the same purpose.
+    features : dict of str to dict
+        What the `datasets` library records about each column, such as the names of a ClassLabel's classes.
     """
 
-    columns: dict[str, list]
+    columns: Mapping[str, list]
     records: list[dict] | None = None
     arrow: Any = None
+    features: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return len(next(iter(self.columns.values()), self.records or ()))
+        return len(next(iter(self.columns.values()), ()) if self.records is None else self.records)
+
+    def column(self, name: str) -> list:
+        """Return the values of a column, which are all None if this batch lacks it."""
+        return self.columns.get(name) or [None] * len(self)
+
+
+class RecordColumns(Mapping[str, list]):
+    """The columns of a list of records. Each is built on request, as records with differing keys have very many."""
+
+    def __init__(self, records: list[dict]) -> None:
+        self.records = records
+        self._names = dict.fromkeys(chain.from_iterable(records))
+
+    def __getitem__(self, name: str) -> list:
+        if name not in self._names:
+            raise KeyError(name)
+        return [record.get(name) for record in self.records]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 @dataclass
-class Source:
-    """One input.
+class Input:
+    """One file, folder or dataset, and what the caller has said about how to read it.
 
     Attributes
     ----------
@@ -46,6 +75,10 @@ class Source:
         The sheet or split named after `#`.
     wanted : sequence of str
         Columns that the caller will look for. They help to find the header.
+    encoding : str or None
+        The encoding of a text file that is not in UTF-8. None has it detected.
+    header : bool
+        If False, a table in which no row names a wanted column has data from its first row.
     notes : list of str
         Collects what the user should know about how it was read.
     """
@@ -54,6 +87,8 @@ class Source:
     path: Path
     part: str | None = None
     wanted: Sequence[str] = ()
+    encoding: str | None = None
+    header: bool = True
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:
@@ -74,5 +109,11 @@ def batched(sized_items: Iterable[tuple[int, T]]) -> Iterator[list[T]]:
         yield batch
 
 
+def format_suffix(path: Path) -> str:
+    """Return the extension that names a file's format: in lower case, and ignoring a final `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, as in "1 row" or "2,000 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

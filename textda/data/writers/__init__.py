@@ -1,20 +1,20 @@
-"""One writer for each output format. Each takes a path and a `Table`."""
+"""One writer for each output format. Each takes a path and a `SpooledTable`."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from textda.data.writers.table import Table
+from textda.data.writers.table import SpooledTable
 from textda.data.writers.text import write_delimited, write_json_lines
 
 
-def _write_parquet(path: Path, table: Table) -> None:
+def _write_parquet(path: Path, table: SpooledTable) -> None:
     from textda.data.writers.parquet import write_parquet
 
     write_parquet(path, table)
 
 
-def _write_workbook(path: Path, table: Table) -> None:
+def _write_workbook(path: Path, table: SpooledTable) -> None:
     from textda.data.writers.excel import write_workbook
 
     write_workbook(path, table)

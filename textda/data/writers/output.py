@@ -1,22 +1,22 @@
-"""Write labelled rows in the format that a path's extension names: whole or not at all, in constant memory."""
+"""Check an output before the work, and write labelled rows to it: whole or not at all, in constant memory."""
 
 import os
-import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
-from textda.atomic import atomic_path
+from textda.atomic import atomic_path, errors_naming
 from textda.data.readers import Location, Rows, locate
-from textda.data.readers.grid import unique_names
 from textda.data.writers import WRITERS
+from textda.data.writers.table import SpooledTable
 from textda.errors import TextdaError
+
+MOST_JSON_KEYS = 1_000  # each becomes a column with a cell on every row, however few of the objects have it
 
 
 def check_output(path: Location, inputs: Iterable[Location] = ()) -> None:
-    """Refuse, before any long work, an output that cannot be written or that would change an input."""
+    """Refuse an output file that cannot be written or that would change an input. Nothing is created."""
     if os.fspath(path) == "-":
         return
     output = Path(path).resolve()
@@ -34,13 +34,27 @@ def check_output(path: Location, inputs: Iterable[Location] = ()) -> None:
         raise TextdaError(f"Cannot write {path}: it or its folder is read-only. Choose another place.")
 
 
-def check_table_format(path: Location) -> str:
-    """The extension that decides the format of `path`. Standard output, `-`, is CSV."""
-    name = Path(path).name.lower()
-    for extension in WRITERS:
-        if name.endswith(extension) or os.fspath(path) == "-":
-            return extension
-    raise TextdaError(f"Cannot tell the format of {path}. End its name in one of {', '.join(WRITERS)}, or give -.")
+def check_outputs(outputs: Iterable[Location], inputs: Iterable[Location] = ()) -> None:
+    """Apply `check_output` to all the files that a command writes, and refuse two that are the same file."""
+    inputs, seen = list(inputs), set()
+    for path in outputs:
+        check_output(path, inputs)
+        if Path(path).resolve() in seen:
+            raise TextdaError(f"Two outputs would be written to {path}. Give each a file of its own.")
+        seen.add(Path(path).resolve())
+
+
+def check_table_format(path: Location, batches: Iterable[Rows] = ()) -> str:
+    """Return the extension that decides the format of `path`, and refuse one that cannot hold `batches`.
+
+    Standard output, `-`, is CSV.
+    """
+    name = ".csv" if os.fspath(path) == "-" else Path(path).name.lower()
+    extension = next((extension for extension in WRITERS if name.endswith(extension)), None)
+    if extension is None:
+        raise TextdaError(f"Cannot tell the format of {path}. End its name in one of {', '.join(WRITERS)}, or give -.")
+    _check_json_keys(extension, {key for rows in batches if rows.records is not None for key in rows.columns})
+    return extension
 
 
 @contextmanager
@@ -50,57 +64,36 @@ def table_writer(path: Location) -> Iterator[Callable[[Rows, dict[str, list]], N
     The table has every column of every batch, so batches wait in a temporary file until the block ends. An input
     column with the name of an added one is kept as `input_NAME`.
     """
-    write_format = WRITERS[check_table_format(path)]
-    if os.fspath(path) == "-":
-        with tempfile.TemporaryFile() as file:
-            table = _WaitingTable(file)
-            yield table.add
-            write_format(None, table)
-    else:
-        with atomic_path(path) as partial, tempfile.TemporaryFile(dir=partial.parent) as file:
-            table = _WaitingTable(file)
-            yield table.add
-            write_format(partial, table)
+    extension = check_table_format(path)
+    printing = os.fspath(path) == "-"
+    folder = Path(tempfile.gettempdir()) if printing else Path(path).resolve().parent
+    folder.mkdir(parents=True, exist_ok=True)
+    spool = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - closed below
+    table = SpooledTable(spool)
+    json_keys: set[str] = set()
+
+    def write(rows: Rows, added: dict[str, list]) -> None:
+        json_keys.update(rows.columns if rows.records is not None else ())
+        _check_json_keys(extension, json_keys)
+        with errors_naming(folder if printing else path):
+            table.add(rows, added)
+
+    try:
+        yield write
+        if printing:
+            with errors_naming("standard output"):
+                WRITERS[extension](None, table)
+        else:
+            with atomic_path(path) as partial:
+                WRITERS[extension](partial, table)
+    finally:
+        with suppress(OSError):  # on a full disk, closing fails again, and would hide the error that names the file
+            spool.close()
 
 
-class _WaitingTable:
-    """Batches in a private, nameless file. Each pass over it yields them under their final column names."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file, self.batches = file, 0
-        self.own: dict[str, None] = {}
-        self.added: dict[str, None] = {}
-
-    def add(self, rows: Rows, added: dict[str, list]) -> None:
-        self.own |= dict.fromkeys(rows.columns)
-        self.added |= dict.fromkeys(added)
-        pickle.dump((rows, added), self.file)
-        self.batches += 1
-
-    @property
-    def names(self) -> list[str]:
-        renamed = self._renamed()
-        return [renamed.get(name, name) for name in self.own] + list(self.added)
-
-    def _renamed(self) -> dict[str, str]:
-        clashes = [name for name in self.own if name in self.added]
-        return dict(zip(clashes, unique_names((f"input_{name}" for name in clashes), self.own), strict=True))
-
-    def __iter__(self) -> Iterator[Rows]:
-        renamed = self._renamed()
-
-        def with_new_names(values: dict) -> dict:
-            return {renamed.get(name, name): value for name, value in values.items()} if renamed else values
-
-        self.file.seek(0)
-        for _ in range(self.batches):
-            rows, added = pickle.load(self.file)
-            rows.columns = with_new_names(rows.columns) | added
-            if rows.records is not None:
-                rows.records = list(map(with_new_names, rows.records))
-                for name, values in added.items():
-                    for record, value in zip(rows.records, values, strict=True):
-                        record[name] = value
-            if rows.arrow is not None:
-                rows.arrow = rows.arrow.rename_columns([renamed.get(name, name) for name in rows.arrow.column_names])
-            yield rows
+def _check_json_keys(extension: str, keys: set[str]) -> None:
+    if len(keys) > MOST_JSON_KEYS and ".jsonl" not in extension:
+        raise TextdaError(
+            f"The JSON input has over {MOST_JSON_KEYS:,} different keys, which is the limit for the columns of a "
+            "table. Write the output as .jsonl."
+        )

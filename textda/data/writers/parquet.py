@@ -1,5 +1,6 @@
-"""Parquet. Columns keep their types; one that mixes types becomes text."""
+"""Write Parquet. Columns keep their types; one whose types have no exact common type becomes text."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -8,45 +9,58 @@ import pyarrow.parquet as pq
 
 from textda.data.cells import cell_text
 from textda.data.readers import Rows
-from textda.data.writers.table import Table, column
+from textda.data.writers.table import SpooledTable
 
 
-def write_parquet(path: Path, table: Table) -> None:
+def write_parquet(path: Path, table: SpooledTable) -> None:
+    """Write one row group for each batch."""
     schema = _schema(table)
     with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
         for rows in table:
-            writer.write_table(pa.table([_typed(rows, field) for field in schema], schema=schema))
+            writer.write_table(pa.table([_typed(rows, field.name, field.type) for field in schema], schema=schema))
 
 
-def _schema(table: Table) -> Any:
-    types: dict[str, set] = {name: set() for name in table.names}
-    too_long_for_floats = set()
-    features = set()  # what `datasets` records, such as the names of the classes
+def _schema(table: SpooledTable) -> pa.Schema:
+    """Find a type for each column that holds all batches, and keep what `datasets` recorded, such as class names."""
+    found: dict[str, dict] = {name: {} for name in table.names}  # each column's types, in order of appearance
+    features: dict[str, set[str]] = {name: set() for name in table.names}
     for rows in table:
         for name in rows.columns:
-            kind = _array(rows, name).type
-            types[name].add(kind)
-            if kind == pa.int64() and any(isinstance(n, int) and abs(n) > 2**53 for n in rows.columns[name]):
-                too_long_for_floats.add(name)
-        features.add(rows.arrow and (rows.arrow.schema.metadata or {}).get(b"huggingface"))
-    shared = features.pop() if len(features) == 1 else None
-    fields = [(name, _common_type(found, name not in too_long_for_floats)) for name, found in types.items()]
-    return pa.schema(fields, metadata={"huggingface": shared} if shared else None)
+            found[name][_array(rows, name).type] = None
+            features[name].add(json.dumps(rows.features.get(name)))
+    types = {name: _common_type(list(kinds)) for name, kinds in found.items()}
+    for name, seen in features.items():
+        if len(seen) > 1 and any('"ClassLabel"' in feature for feature in seen):
+            types[name] = pa.string()  # one number would stand for different classes
+    if widened := [name for name, kinds in found.items() if len(kinds) > 1]:
+        for rows in table:
+            for name in widened:
+                try:
+                    _typed(rows, name, types[name])
+                except (pa.ArrowException, OverflowError):  # such as an integer that no float holds exactly
+                    types[name] = pa.string()
+    shared = {name: json.loads(*seen) for name, seen in features.items() if len(seen) == 1 and seen != {"null"}}
+    return pa.schema(types, metadata={"huggingface": json.dumps({"info": {"features": shared}})} if shared else None)
 
 
-def _common_type(types: set, floats_are_exact: bool) -> Any:
+def _common_type(types: list[pa.DataType]) -> pa.DataType:
     try:
-        common = pa.unify_schemas([pa.schema([("column", kind)]) for kind in types]).field(0).type
+        schemas = [pa.schema([("column", kind)]) for kind in types]
+        common = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
     except pa.ArrowException:
-        numbers = types - {pa.null()} == {pa.int64(), pa.float64()}
-        return pa.float64() if numbers and floats_are_exact else pa.string()
+        return pa.string()
     return pa.string() if "struct<>" in str(common) else common  # Parquet cannot hold an empty object
 
 
+def _is_typed(rows: Rows, name: str) -> bool:
+    return rows.arrow is not None and name in rows.arrow.column_names
+
+
 def _array(rows: Rows, name: str) -> Any:
-    if rows.arrow is not None and name in rows.arrow.column_names:
+    """Return a batch's column in the type that it came with, or else in the one that its values suggest."""
+    if _is_typed(rows, name):
         return rows.arrow[name]
-    values = column(rows, name)
+    values = rows.column(name)
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) > 1 and kinds != {int, float}:  # Arrow would turn True into 1.0, or a time into a date
         return _as_text(values)
@@ -56,11 +70,14 @@ def _array(rows: Rows, name: str) -> Any:
         return _as_text(values)
 
 
-def _typed(rows: Rows, field: Any) -> Any:
-    array, values = _array(rows, field.name), column(rows, field.name)
-    if array.type == field.type:
+def _typed(rows: Rows, name: str, kind: pa.DataType) -> Any:
+    """Return a batch's column in the given type. Arrow raises an error if a value would change."""
+    array = _array(rows, name)
+    if array.type == kind:
         return array
-    return _as_text(values) if field.type == pa.string() else pa.array(values, field.type)
+    if kind == pa.string():
+        return _as_text(rows.column(name))
+    return array.cast(kind) if _is_typed(rows, name) else pa.array(rows.column(name), kind)
 
 
 def _as_text(values: list) -> Any:

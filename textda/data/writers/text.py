@@ -1,26 +1,28 @@
-"""CSV, TSV and JSON Lines, in UTF-8."""
+"""Write CSV, TSV and JSON Lines, in UTF-8."""
 
 import gzip
 import json
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from textda.data.cells import cell_text, cell_texts, escape_formulas, plain
-from textda.data.writers.table import Table, column
+from textda.data.writers.table import SpooledTable
 
 
-def write_delimited(path: Path | None, table: Table, delimiter: str, gzipped: bool = False) -> None:
+def write_delimited(path: Path | None, table: SpooledTable, delimiter: str, gzipped: bool = False) -> None:
+    """Write CSV or TSV to a file, or to standard output if `path` is None."""
     names = table.names
     with _output(path, gzipped) as write:
         write(_lines([[name] for name in names], delimiter))
         for rows in table:
-            write(_lines([column(rows, name) for name in names], delimiter))
+            write(_lines([rows.column(name) for name in names], delimiter))
 
 
 def _lines(columns: list[list], delimiter: str) -> str:
-    """As `csv.writer` would write them, which takes three times as long."""
+    """Join columns into lines as `csv.writer` would, which takes three times as long."""
     cells = [_quoted(escape_formulas(cell_texts(values)), delimiter) for values in columns]
     return "\r\n".join(map(delimiter.join, zip(*cells, strict=True))) + "\r\n"
 
@@ -34,18 +36,35 @@ def _quoted(texts: list[str], delimiter: str) -> list[str]:
     ]
 
 
-def write_json_lines(path: Path, table: Table, gzipped: bool = False) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=cell_text).encode
+def write_json_lines(path: Path, table: SpooledTable, gzipped: bool = False) -> None:
+    """Write one object a line. NaN and the infinities, which JSON does not have, become null."""
+    strict = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, default=cell_text).encode
+
+    def encode(record: dict) -> str:
+        try:
+            return strict(record)
+        except ValueError:
+            return strict(_finite(record))
+
     with _output(path, gzipped) as write:
         for rows in table:
-            by_row = zip(*rows.columns.values(), strict=True)
-            records = rows.records or (dict(zip(rows.columns, row, strict=True)) for row in by_row)
+            records = rows.records or (
+                dict(zip(rows.columns, row, strict=True)) for row in zip(*rows.columns.values(), strict=True)
+            )
             write("".join(encode(record) + "\n" for record in records))
+
+
+def _finite(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 @contextmanager
 def _output(path: Path | None, gzipped: bool) -> Iterator[Callable[[str], object]]:
-    """A function that writes text to a file, or to standard output for None."""
+    """Yield a function that writes text to a file, or to standard output for None."""
     if path is None:
         if sys.stdout.isatty():
             yield lambda text: sys.stdout.write(plain(text.replace("\r\n", "\n")))
