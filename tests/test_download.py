@@ -4,6 +4,7 @@
 
 import hashlib
 import io
+import ssl
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -11,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from experiment_files import folder, write  # noqa: F401
 
+from textda.data.corpora import download
 from textda.data.corpora.corpus import Corpus
 from textda.data.corpora.locate import locate
 from textda.errors import TextdaError
@@ -23,6 +25,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         if self.path == "/hang-up":
             return
+        if self.path == "/down" or (self.path == "/busy" and len(self.server.requests) < 3):
+            return self.send_error(503)
         if self.path not in self.server.files:
             return self.send_error(404)
         body = self.server.files[self.path]
@@ -38,12 +42,19 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "BACKOFF_SECONDS", 0)
     zipped = io.BytesIO()
     with zipfile.ZipFile(zipped, "w") as archive:
         archive.writestr("rows.csv", CONTENT)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests = []
-        server.files = {"/good": CONTENT, "/cut": CONTENT, "/other": b"other", "/zip": zipped.getvalue()}
+        server.files = {
+            "/good": CONTENT,
+            "/busy": CONTENT,
+            "/cut": CONTENT,
+            "/other": b"other",
+            "/zip": zipped.getvalue(),
+        }
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -71,7 +82,8 @@ def test_downloads_once(fetch, server, path):
 
 
 @pytest.mark.parametrize(
-    ("path", "reason"), [("gone", "404"), ("cut", "cut short"), ("other", "checksum"), ("hang-up", "no connection")]
+    ("path", "reason"),
+    [("gone", "404"), ("down", "503"), ("cut", "cut short"), ("other", "checksum"), ("hang-up", "no connection")],
 )
 def test_a_failure_says_what_to_do_and_leaves_nothing(fetch, server, tmp_path, path, reason):
     with pytest.raises(TextdaError, match=reason) as error:
@@ -92,3 +104,17 @@ def test_local_copies_come_first(fetch, server, tmp_path, monkeypatch):
     monkeypatch.setenv("TEXTDA_DATA", str(tmp_path / "store"))
     assert fetch("good") == copy
     assert not server.requests
+
+
+def test_a_busy_server_is_asked_again(fetch, server):
+    assert fetch("busy").read_bytes() == CONTENT
+    assert server.requests == ["/busy"] * 3
+
+
+def test_a_certificate_error_is_named(server, tmp_path, monkeypatch):
+    def untrusted(*arguments, **options):
+        raise ssl.SSLCertVerificationError(1, "certificate verify failed")
+
+    monkeypatch.setattr(ssl.SSLContext, "wrap_socket", untrusted)
+    with pytest.raises(TextdaError, match=r"certificate verify failed.*REQUESTS_CA_BUNDLE"):
+        download.download([f"https://127.0.0.1:{server.server_port}/good"], "0" * 64, tmp_path / "rows.csv")

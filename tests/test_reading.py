@@ -33,7 +33,8 @@ def read(tmp_path):
     return read
 
 
-JSON_LINES = "".join(json.dumps({"text": t, "label": c}) + "\n" for t, c in zip(TEXTS, LABELS, strict=True))
+RECORDS = [{"text": text, "label": label} for text, label in zip(TEXTS, LABELS, strict=True)]
+JSON_LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
 SAVED = {
     "plain.csv": table(lineterminator="\n"),
     "bom.csv": table().encode("utf-8-sig"),
@@ -53,6 +54,13 @@ SAVED = {
     "a.jsonl": JSON_LINES,
     "a.jsonl.gz": gzip.compress(("\ufeff" + JSON_LINES + "\n").encode()),
     "no-extension": JSON_LINES,
+    "array.json": json.dumps(RECORDS, indent=1),
+    "array.txt": json.dumps(RECORDS),
+    "indented.jsonl": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "wrapped.json": json.dumps({"count": 5, "data": RECORDS}),
+    "columns.json": json.dumps({"text": TEXTS, "label": LABELS}),
+    "orange.tab": table("\t").replace("\r\n", "\r\nstring\tNA None\r\nmeta include=True\tclass\r\n", 1),
+    "qualtrics.csv": table().replace("\r\n", '\r\nWhy?,Topic\r\n"{""ImportId"":""Q1""}",\r\n', 1),
 }
 
 
@@ -114,6 +122,9 @@ def test_document_of_several_megabytes(read):
         ("a.csv", 'text,label\n"a\nb",x\none, two,y\n', "line 4: 3 cells under a header of 2"),
         ("a.csv", "body;topic\none;x\n", "body, topic.*--text-column"),
         ("a.csv", "body,kind\none,image\ntwo,text\nthree,image\n", "body, kind"),
+        ("a.tsv", "x\tone\nx\ttwo\n", "header seems to be missing.*--no-header"),
+        ("a.csv", "The parcel came two days late,x\nGood,y\n", "header seems to be missing"),
+        ("a.csv", "id,What did you think of it?\n1,Good\n", "Choose from: id, What"),
         ("a.csv", "Text,TEXT\none,two\n", "Several columns"),
         ("a.csv", ("text\né\n" + "a\n" * 70_000).encode() + b"caf\xe9\n", "mixes encodings"),
         ("a.csv", b"\x89PNG\r\n\x1a\n\0\0", "line 1.* not valid utf-8"),
@@ -167,3 +178,33 @@ def test_batches_are_bounded_and_keys_may_come_late(tmp_path, monkeypatch):
 def test_numeric_table_under_a_title(tmp_path):
     (tmp_path / "a.csv").write_text("Readings\nx;y;z\n1,5;2;3\n4;5,5;6\n")
     assert next(read_rows(tmp_path / "a.csv")).columns == {"x": ["1,5", "4"], "y": ["2", "5,5"], "z": ["3", "6"]}
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "table"])
+def test_every_layout_of_pandas_json(read, orient):
+    import pandas as pd
+
+    documents = read(pd.DataFrame(RECORDS).to_json(orient=orient), "a.json")
+    assert (documents.texts, documents.labels) == (TEXTS, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.tsv", "x\tone, two\ny\tthree, four\n", {}),
+        ("a.txt", "one, two\tx\nthree, four\ty\n", {}),
+        ("a.csv", '"one, two",x\n"three, four",y\n', {}),
+        ("a.csv", '1,x,"one, two"\n2,y,"three, four"\n', {"label_column": "column_2"}),
+        ("a.csv", 'text,label\n"one, two",x\n"three, four",y\n', {}),
+        ("a.train", "__label__x one, two\nthree, four __label__y\n", {}),
+    ],
+)
+def test_no_header(read, name, content, options):
+    documents = read(content, name, header=False, **options)
+    assert (documents.texts, documents.labels) == (["one, two", "three, four"], ["x", "y"])
+
+
+def test_fasttext_lines(read):
+    documents = read("no label yet\n__label__x\tone\n__label__x __label__y two\n", "a.txt")
+    assert (documents.texts, documents.labels) == (["no label yet", "one", "two"], [None, "x", None])
+    assert "several labels in data row 3" in documents.notes[0]

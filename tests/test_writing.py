@@ -1,8 +1,13 @@
 import csv
 import datetime
 import decimal
+import errno
 import gzip
 import json
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -18,6 +23,7 @@ from textda.data.writers.output import check_output, check_table_format, table_w
 from textda.errors import TextdaError
 
 AWKWARD = ["=1+1", "'=x", "-1", " @x", 'a "b", c\td', "one\r\ntwo", "a\0\x1bb", "é😀", "", "<r>x & y</r>", "http://a"]
+AWKWARD += ["a_x000D_b", "_x0020_", "_x005F_", "long " * 14_000, "😀" * 20_000]
 
 
 def write(path, *batches):
@@ -149,3 +155,108 @@ def test_bad_outputs_are_refused(tmp_path):
     check_output(tmp_path / "new/a.csv", inputs)
     with pytest.raises(TextdaError, match=r"\.parquet"):
         check_table_format("out.xls")
+
+
+def test_workbook_is_ready_to_read(tmp_path):
+    sheet = openpyxl.load_workbook(write(tmp_path / "out.xlsx", {"id": [1, 2], "text": ["a" * 500, "b"]})).active
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:D3")
+    assert [int(sheet.column_dimensions[letter].width) for letter in "ABC"] == [7, 80, 20]
+
+
+def test_only_continued_texts_are_joined_again(tmp_path):
+    own = {"text": ["a", "b"], "text_part2": ["c", "d"]}
+    assert read_documents(write(tmp_path / "own.xlsx", own)).texts == ["a", "b"]
+    continued = read_documents(write(tmp_path / "long.xlsx", {"text": ["a", "b" * 40_000]}))
+    assert list(continued.rows[0].columns) == ["text", "predicted_label", "confidence"]
+
+
+def test_json_lines_hold_only_json(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"text": "NaN", "a": NaN, "b": [{"c": -Infinity}, 1.5]}')
+    path = write(tmp_path / "out.jsonl", *read_rows(tmp_path / "in.jsonl"), {"a": [float("inf")]})
+    first, second = map(json.loads, path.read_text().splitlines())
+    assert (first["text"], first["a"], first["b"], second["a"]) == ("NaN", None, [{"c": None}, 1.5], None)
+
+
+def parquet_rows(path, table):
+    pq.write_table(table, path)
+    return next(read_rows(path))
+
+
+def test_parquet_columns_widen_only_where_no_value_changes(tmp_path):
+    first = pa.table({"n": pa.array([1], pa.int32()), "x": pa.array([0.5], pa.float32()), "u": pa.array([2**63], "u8")})
+    second = pa.table({"n": [2**40], "x": [0.1], "u": [-1]})
+    batches = [parquet_rows(tmp_path / "in.parquet", table) for table in (first, second)]
+    written = pq.read_table(write(tmp_path / "out.parquet", *batches), columns=["n", "x", "u"])
+    assert written.to_pydict() == {"n": [1, 2**40], "x": [0.5, 0.1], "u": [str(2**63), "-1"]}
+
+
+def test_parquet_keeps_class_names(tmp_path):
+    import datasets
+
+    def batch(*names):
+        features = datasets.Features({name: datasets.ClassLabel(names=list(names)) for name in ("label", "confidence")})
+        table = pa.table({"label": [0], "confidence": [1]}, schema=features.arrow_schema)
+        return parquet_rows(tmp_path / "in.parquet", table)
+
+    path = write(tmp_path / "out.parquet", batch("food", "sport"))
+    features = datasets.Features.from_arrow_schema(pq.read_schema(path))
+    assert features["label"].names == features["input_confidence"].names == ["food", "sport"]
+    path = write(tmp_path / "two.parquet", batch("food", "sport"), batch("sport", "food"))
+    assert next(read_rows(path)).columns["label"] == ["food", "sport"]
+
+
+def peak_memory_of_copying(source, output):
+    """The most memory that reading and writing a file holds, as a multiple of the file's size."""
+    tracemalloc.start()
+    try:
+        write(output, *read_documents(source).rows)
+        return tracemalloc.get_traced_memory()[1] / source.stat().st_size
+    finally:
+        tracemalloc.stop()
+
+
+def test_json_with_differing_keys_needs_no_cell_for_each(tmp_path):
+    path = tmp_path / "in.jsonl"
+    path.write_text("".join(json.dumps({"text": "word " * 40, f"key{row}": row}) + "\n" for row in range(3_000)))
+    assert peak_memory_of_copying(path, tmp_path / "out.jsonl") < 25  # with a cell for each, over 100
+    with pytest.raises(TextdaError, match=r"1,000 different keys.*\.jsonl"):
+        write(tmp_path / "out.csv", *read_rows(path))
+
+
+def test_a_huge_document_is_not_split_at_every_delimiter(tmp_path):
+    (tmp_path / "in.csv").write_text('id,text\n1,"' + "some; more| words " * 600_000 + '"\n')
+    assert peak_memory_of_copying(tmp_path / "in.csv", tmp_path / "out.csv") < 10
+
+
+def test_an_output_that_is_open_elsewhere_is_kept_under_another_name(tmp_path, monkeypatch):
+    def locked(self, target):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    path = write(tmp_path / "out.csv", {"text": ["old"]})
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(PermissionError, match="another program has it open") as error:
+        write(path, {"text": ["new"]})
+    (kept,) = set(tmp_path.iterdir()) - {path}
+    assert (csv_rows(path)[1][0], csv_rows(kept)[1][0]) == ("old", "new")
+    assert kept.name in error.value.strerror
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX limit on the size of files")
+def test_a_failed_write_names_the_output(tmp_path):
+    program = """
+import resource
+from textda.data.readers import Rows
+from textda.data.writers.output import table_writer
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+for name in ("spool.csv", "a.csv", "a.jsonl", "a.xlsx"):
+    texts = ["a" * 5000] if name == "spool.csv" else ["a" * 50] * 500  # the spool holds a repeated text once
+    try:
+        with table_writer(name) as write:
+            write(Rows({"text": texts}), {})
+    except OSError as error:
+        print(error.filename)
+"""
+    done = subprocess.run([sys.executable, "-Bc", program], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["spool.csv", "a.csv", "a.jsonl", "a.xlsx"], "")
+    assert not list(tmp_path.iterdir())
