@@ -1,21 +1,22 @@
+import pickle
 import re
-import sys
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from made_up import topic_texts
 from nltk.stem.porter import PorterStemmer
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
-from textda import AdaptiveTextClassifier, TextdaError, load
-from textda.features.encoders.encoder import SentenceEncoder, load_encoder
+from textda import AdaptiveTextClassifier, TextdaError, Tfidf
 from textda.features.words import tokens
-from textda.features.words.tfidf import Tfidf
-
-ENCODER = "intfloat/e5-small-v2"
 
 
 def spelled(text):
@@ -74,39 +75,31 @@ def test_rows_do_not_depend_on_batches(texts, stem):
     np.testing.assert_array_equal(np.vstack([features.transform([text]).toarray() for text in texts]), X)
 
 
-def test_a_missing_encoders_extra_gives_the_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(TextdaError, match=r'pip install "\.\[encoders\]"'):
-        SentenceEncoder(ENCODER)
+def test_content_words_are_not_stop_words():
+    source, labels = ["the bill is here", "the system is here", "the fire is here"], ["money", "computer", "danger"]
+    predicted = AdaptiveTextClassifier("svm").fit_predict(source, labels, ["a bill", "a system", "a fire"])
+    assert predicted.tolist() == labels
+    kept = "interest amount call down empty full mill move name not side top without"
+    assert Tfidf(stem=True).fit_transform([f"{kept} the of whereas"]).nnz == len(kept.split())
 
 
-@pytest.fixture(scope="module")
-def encoder():
-    pytest.importorskip("sentence_transformers", reason="needs the encoders extra")
-    return load_encoder(ENCODER)
+def test_tfidf_is_an_ordinary_transformer():
+    texts, labels = topic_texts({"a": 30, "b": 30}, "a")
+    with pytest.raises(NotFittedError):
+        Tfidf().transform(texts)
+    search = GridSearchCV(make_pipeline(Tfidf(), LinearSVC()), {"tfidf__stem": [False, True]}, cv=2)
+    assert search.fit(np.array(texts), labels).best_score_ > 0.8
+    fitted = pickle.loads(pickle.dumps(Tfidf().fit(iter(texts))))
+    np.testing.assert_array_equal(fitted.transform(pd.Series(texts)).toarray(), Tfidf().fit_transform(texts).toarray())
+    assert fitted.transform([]).shape == (0, len(fitted.get_feature_names_out()))
+    with pytest.raises(TextdaError, match="must be a list"):
+        fitted.transform("one text")
 
 
-def test_the_encoder_adds_its_prefix_and_caches(encoder, monkeypatch):
-    texts = ["a short text", "another, rather longer piece of text", "a short text"]
-    expected = encoder.model.encode([f"query: {text}" for text in texts], normalize_embeddings=True)
-    np.testing.assert_allclose(encoder.encode(texts), expected, atol=1e-5)
-    monkeypatch.setattr(encoder, "_run", None)
-    np.testing.assert_allclose(encoder.encode(texts[::-1]), expected[::-1], atol=1e-5)
-
-
-def test_an_encoder_labels_words_that_the_source_never_used(encoder, tmp_path):
-    animals, tools = ["dog", "cat", "horse", "rabbit", "sheep"], ["hammer", "drill", "wrench", "pliers", "chisel"]
-    model = AdaptiveTextClassifier(encoder=ENCODER).fit(animals + tools, ["animal"] * 5 + ["tool"] * 5, ["goat", "saw"])
-    model.save(tmp_path / "m")
-    assert load(tmp_path / "m").predict(["donkey", "screwdriver"]).tolist() == ["animal", "tool"]
-    np.testing.assert_allclose(model.predict_proba([" "])[0], list(model.class_mix_.values()))
-
-
-def test_an_encoder_folder_keeps_its_prefix_and_a_changed_one_is_refused(encoder, tmp_path):
-    encoder.model.save(str(tmp_path / "renamed"))
-    assert SentenceEncoder(str(tmp_path / "renamed")).fingerprint == encoder.fingerprint
-    texts, labels = topic_texts({"a": 3, "b": 3}, "a", length=5)
-    model = AdaptiveTextClassifier(encoder=ENCODER).fit(texts, labels, texts)
-    model.features_.fingerprint_ = "another"
-    with pytest.raises(TextdaError, match="not the one"):
-        model.predict(texts)
+def test_feature_names_name_the_columns():
+    features = Tfidf(stem=True, stop_words=["red"]).fit(["the red ponies", "a pony ran"])
+    names = features.get_feature_names_out()
+    assert sorted(names) == ["a", "ponies", "ran", "the"]
+    assert names[features.transform(["pony red"]).indices].tolist() == ["ponies"]
+    with pytest.raises(TextdaError, match="only hashes"):
+        Tfidf(keep_names=False).fit(["some words"]).get_feature_names_out()

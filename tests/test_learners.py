@@ -6,6 +6,7 @@ from made_up import topic_matrix
 from scipy import sparse
 from scipy.special import softmax
 from sklearn import config_context
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
@@ -15,16 +16,23 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from textda import MMDE, MVU, TSVM, AutoAdapter, SourceOnly, make_method
 from textda.learners.auto.leave_one_out import SourceRidge, TargetRidge
 from textda.learners.harmonic import HarmonicFunction
-from textda.learners.linear import MARGIN_SCALE, SVM, LogReg, NaiveBayes
+from textda.learners.linear import MARGIN_SCALE, SVM, LinearProbe, LogReg, Majority, NaiveBayes
 from textda.model.methods import EMBEDDINGS, LEARNERS
 from textda.numerics.class_prior import offsets_for_mix
 from textda.numerics.dual import ResumableModel
 
 CLASSIFIERS = [SVM(), LogReg(), NaiveBayes(), TSVM(), AutoAdapter(), SourceOnly(LogisticRegression())]
+UNEQUAL_TO_REPEATS = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "a weight of 2 is not exactly a repeated row"
+    for kind in ("dense", "sparse")
+}
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([*CLASSIFIERS, MMDE(max_iter=100), MVU(max_iter=100)])
+@parametrize_with_checks(
+    [*CLASSIFIERS, Majority(), LinearProbe(), MMDE(max_iter=100), MVU(max_iter=100), *map(make_method, ["svm", "rls"])],
+    expected_failed_checks=lambda estimator: UNEQUAL_TO_REPEATS if isinstance(estimator, SVM | LinearProbe) else {},
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -46,6 +54,16 @@ def test_without_a_target_the_learners_equal_scikit_learns(classes):
         np.testing.assert_allclose(ours.fit(X, y).coef_[-len(svm.coef_) :] / MARGIN_SCALE, svm.coef_, atol=5e-3)
     for ours, theirs in ((LogReg(), LogisticRegression()), (NaiveBayes(), MultinomialNB(alpha=0.1))):
         np.testing.assert_allclose(ours.fit(X, y).predict_proba(X), theirs.fit(X, y).predict_proba(X), atol=1e-8)
+
+
+def test_majority_and_the_probe_equal_scikit_learns():
+    X, y, _ = topic_matrix(20, classes=3)
+    X, y = X.toarray()[:100], np.minimum(y[:100], 1)
+    np.testing.assert_allclose(Majority().fit(X, y).predict_proba(X), DummyClassifier().fit(X, y).predict_proba(X))
+    theirs = LogisticRegression(C=10 / X.var(axis=0).sum(), class_weight="balanced", tol=1e-8).fit(X, y)
+    for scale in (1, 0.2):
+        ours = LinearProbe().fit(scale * X, y)
+        np.testing.assert_allclose(ours.predict_proba(scale * X), theirs.predict_proba(X), atol=0.02)
 
 
 def ridge(X, Y, weights=None, penalty=1.0):

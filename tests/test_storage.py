@@ -14,6 +14,7 @@ from made_up import topic_texts
 from sklearn.linear_model import RidgeClassifier
 
 from textda import AdaptiveTextClassifier, TextdaError, load
+from textda.features.words.tokens import hash_words
 from textda.model.methods import EMBEDDINGS, LEARNERS
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -24,8 +25,8 @@ TARGET = topic_texts({0: 15, 1: 15, 2: 15}, "b", seed=1)[0]
 METHODS = [name for name, entry in LEARNERS.items() if not entry.regression] + [f"{name}+svm" for name in EMBEDDINGS]
 
 
-def rewritten(path, change):
-    with zipfile.ZipFile(MODEL) as original, zipfile.ZipFile(path, "w") as copy:
+def rewritten(path, change, model=MODEL):
+    with zipfile.ZipFile(model) as original, zipfile.ZipFile(path, "w") as copy:
         for name in original.namelist():
             copy.writestr(name, change(name, original.read(name)))
     return path
@@ -34,7 +35,9 @@ def rewritten(path, change):
 def test_every_method_predicts_the_same_in_a_new_process(tmp_path):
     texts, expected = [*TARGET[:5], "0s1 1s2 9f3", ""], {}
     for method in [*METHODS, "mmde+svm+harmonic", "mmde+nonneg+nb"]:
-        model = AdaptiveTextClassifier(method).fit(SOURCE, LABELS, TARGET)
+        model = AdaptiveTextClassifier(method, features="stems" if method == "probe" else None).fit(
+            SOURCE, LABELS, TARGET
+        )
         model.save(tmp_path / method)
         expected[method] = [model.predict(texts).tolist(), model.predict_proba(texts).round(6).tolist()]
     script = f"""
@@ -74,8 +77,73 @@ def test_damage_is_refused_or_harmless(tmp_path_factory, where, truncate):
         np.testing.assert_allclose(probabilities, RELEASED["probabilities"][MODEL.name], atol=1e-4)
 
 
+def without_each_key(node):
+    """Copies of a model's JSON, each lacking one entry of one dictionary."""
+    for at, part in enumerate(node if isinstance(node, list) else []):
+        if node[0] == "dict" and at:
+            yield [*node[:at], *node[at + 1 :]]
+        yield from ([*node[:at], smaller, *node[at + 1 :]] for smaller in without_each_key(part))
+
+
+def incomplete_copies(model, path):
+    """Write copies of a model that are sound zip files, but lack a key or have a short array."""
+    with zipfile.ZipFile(model) as archive:
+        content = json.loads(archive.read("model.json"))
+        changes = [("model.json", json.dumps(content | {"model": tree})) for tree in without_each_key(content["model"])]
+        for name in set(archive.namelist()) - {"model.json"}:
+            array = np.load(io.BytesIO(archive.read(name)))
+            for short in (array[:-1], array[:1], array[..., :-1]):
+                np.save(data := io.BytesIO(), short)
+                changes.append((name, data.getvalue()))
+    for changed, replacement in changes:
+        yield rewritten(path, lambda name, data, c=changed, r=replacement: r if name == c else data, model)
+
+
+@pytest.mark.parametrize("name", RELEASED["probabilities"])
+def test_an_incomplete_model_of_format_1_is_refused_unless_it_predicts_the_same(name, tmp_path):
+    expected, refused = load(FIXTURES / name).predict_proba(RELEASED["texts"]), 0
+    for path in incomplete_copies(FIXTURES / name, tmp_path / "m"):
+        try:
+            model = load(path)
+        except TextdaError as error:
+            refused += "damaged" in str(error)
+        else:
+            np.testing.assert_array_equal(model.predict_proba(RELEASED["texts"]), expected)
+    assert refused > 40
+
+
+def test_an_incomplete_model_is_refused(tmp_path):
+    AdaptiveTextClassifier("lsa+svm").fit(SOURCE, LABELS, TARGET).save(tmp_path / "whole")
+    load(rewritten(tmp_path / "copy", lambda _, data: data, tmp_path / "whole"))
+    for path in incomplete_copies(tmp_path / "whole", tmp_path / "m"):
+        with pytest.raises(TextdaError, match="damaged"):
+            load(path)
+
+
+@pytest.mark.parametrize("name", RELEASED["probabilities"])
+def test_a_model_of_format_1_keeps_its_stop_list_when_saved_again(name, tmp_path):
+    model = load(FIXTURES / name)
+    model.save(tmp_path / "m")
+    assert json.loads(zipfile.ZipFile(tmp_path / "m").read("model.json"))["format_version"] == 2
+    for each in (model, load(tmp_path / "m")):
+        np.testing.assert_allclose(each.predict_proba(RELEASED["texts"]), RELEASED["probabilities"][name], atol=1e-4)
+        stop_hashes = each.features_.tfidf_.stop_hashes_
+        assert np.isin(hash_words(["bill", "fire"]), stop_hashes).all()
+        assert np.isin(hash_words(["not"]), stop_hashes).all() == (each.feature_set_ == "words")
+
+
+def test_a_plug_in_is_neither_saved_nor_loaded(tmp_path):
+    with pytest.raises(TextdaError, match="would need pickle"):
+        AdaptiveTextClassifier("textda:TSVM").fit(SOURCE, LABELS, TARGET).save(tmp_path / "m")
+    (tmp_path / "trap.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    named = json.dumps(["list", "method", f"{tmp_path}/trap.py:Trap"]).encode()
+    with pytest.raises(TextdaError, match="names code"):
+        load(rewritten(tmp_path / "m", lambda _, data: data.replace(b'["list", "method", "auto"]', named)))
+    assert not (tmp_path / "ran").exists()
+
+
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    path = rewritten(tmp_path / "m", lambda _, data: data.replace(b'"format_version": 1', b'"format_version": 2'))
+    path = rewritten(tmp_path / "m", lambda _, data: data.replace(b'"format_version": 1', b'"format_version": 99'))
     with pytest.raises(TextdaError, match="Upgrade textda"):
         load(path)
 

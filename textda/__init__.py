@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from textda.embedding.mmde.estimator import MMDE, MVU
     from textda.errors import TextdaError
+    from textda.features.words.tfidf import Tfidf
     from textda.learners.auto.estimator import AutoAdapter
     from textda.learners.source_only import SourceOnly
     from textda.learners.srica.estimator import SRICA
     from textda.learners.tsvm import TSVM
-    from textda.model.classifier import AdaptiveTextClassifier
+    from textda.model.classifier import AdaptiveTextClassifier, load
     from textda.model.methods import make_method
-    from textda.model.storage import load
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "AutoAdapter",
     "SourceOnly",
     "TextdaError",
+    "Tfidf",
     "load",
     "make_method",
 ]
@@ -38,7 +39,8 @@ _MODULES = {
     "AutoAdapter": "learners.auto.estimator",
     "SourceOnly": "learners.source_only",
     "TextdaError": "errors",
-    "load": "model.storage",
+    "Tfidf": "features.words.tfidf",
+    "load": "model.classifier",
     "make_method": "model.methods",
 }
 

@@ -21,3 +21,11 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> TextdaError:
 def missing_extra(feature: str, extra: str) -> TextdaError:
     """An error that gives the command which installs an optional extra."""
     return TextdaError(f"{feature} needs the '{extra}' extra. In textda's folder, run: pip install \".[{extra}]\"")
+
+
+def require_two_classes(labels: Iterable[object], whose: str = "The source") -> None:
+    """Refuse labels that leave a classifier nothing to tell apart."""
+    classes = set(labels)
+    if len(classes) < 2:
+        found = f"only one class, {str(classes.pop())!r}" if classes else "no labelled examples"
+        raise TextdaError(f"{whose} has {found}. Give examples of at least two classes.")

@@ -16,9 +16,14 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from textda.errors import TextdaError
+from textda.errors import TextdaError, require_two_classes
 
 Matrix: TypeAlias = Any  # a NumPy array or a SciPy CSR matrix, one row per sample
+
+
+def count_rows(X: Matrix) -> int:
+    """The number of rows of a matrix, or of texts in a list."""
+    return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
 def source_mask(sample_domain: ArrayLike | None, n_rows: int) -> np.ndarray:
@@ -45,6 +50,16 @@ def source_values(y: ArrayLike | None, is_source: np.ndarray) -> np.ndarray:
         raise TextdaError("There are no source rows to learn from. Mark them with sample_domain >= 0.")
     values = values[is_source]
     return np.array(values.tolist()) if values.dtype == object else values
+
+
+def source_weights(sample_weight: ArrayLike | None, is_source: np.ndarray) -> np.ndarray | None:
+    """The source rows of `sample_weight`, if it is given."""
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != is_source.shape or not weights[is_source].any():
+        raise TextdaError(f"sample_weight must hold a weight for each of the {len(is_source)} rows, not all zero.")
+    return weights[is_source]
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:
@@ -92,13 +107,14 @@ class DomainEstimator(BaseEstimator):
 class DomainClassifier(ClassifierMixin, DomainEstimator):
     """Base of the classifiers: a subclass gives `fit` and `predict_proba`."""
 
+    assumes_source_mix = False  # whether it takes the target's class mix to be the source's, unless told another
+
     def _encode_labels(self, y: ArrayLike | None, is_source: np.ndarray) -> np.ndarray:
         """Set `classes_`, and return each source row's position in it."""
         labels = column_or_1d(source_values(y, is_source), warn=True)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise TextdaError(f"The source has only one class ({self.classes_[0]}). Add examples of another.")
+        require_two_classes(self.classes_)
         return codes
 
     def predict(self, X: Matrix) -> np.ndarray:

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.covariance import shrunk_covariance
 
-from textda.embedding.lsa import LSA, typical_norm
+from textda.embedding.lsa import LSA
 from textda.errors import TextdaError
 from textda.estimator import DomainEstimator, Matrix, check_weight
+from textda.numerics.scales import typical_norm
 
 WHOLE_WIDTH = 1000  # by default, input up to this wide keeps every direction
 REDUCED_WIDTH = 200  # and wider input keeps this many

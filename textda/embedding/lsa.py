@@ -1,11 +1,11 @@
-"""Latent semantic analysis, and the truncated SVD and scaling that the other embeddings start from."""
+"""Latent semantic analysis, which is also the truncated SVD that several other methods start from."""
 
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
-from sklearn.utils.extmath import randomized_svd, row_norms
+from sklearn.utils.extmath import randomized_svd
 
 from textda.estimator import DomainEstimator, Matrix, check_count
 
@@ -13,11 +13,6 @@ from textda.estimator import DomainEstimator, Matrix, check_count
 def rows_using(X: Matrix) -> np.ndarray:
     """For each column, the number of rows in which it is not zero."""
     return np.asarray((X != 0).sum(axis=0)).ravel()
-
-
-def typical_norm(X: Matrix) -> float:
-    """The root mean square of the rows' norms, or 1 if all are zero: what to divide `X` by."""
-    return float(np.sqrt(row_norms(X, squared=True).mean(dtype=np.float64))) or 1.0
 
 
 class LSA(TransformerMixin, DomainEstimator):

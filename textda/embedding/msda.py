@@ -10,9 +10,10 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from textda.embedding.lsa import rows_using, typical_norm
+from textda.embedding.lsa import rows_using
 from textda.errors import TextdaError
 from textda.estimator import DomainEstimator, Matrix, check_count, check_weight
+from textda.numerics.scales import typical_norm
 
 BATCH_ROWS = 4096
 

@@ -1,4 +1,4 @@
-"""Texts -> the matrix that a method sees: TF-IDF, and beside it a sentence encoder's vectors if one is named."""
+"""Turn texts into what a method reads: TF-IDF, a sentence encoder's vectors, both side by side, or the texts."""
 
 from collections.abc import Sequence
 
@@ -8,38 +8,77 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 
 from textda.errors import TextdaError
+from textda.estimator import Matrix
 from textda.features.encoders.encoder import load_encoder
 from textda.features.words.tfidf import Tfidf
 
-ENCODER_SHARE = 0.3  # of a row's squared length
+FEATURE_SETS = {
+    "stems": "TF-IDF of stems",
+    "words": "TF-IDF of words and pairs",
+    "encoder": "an encoder's vectors",
+    "stems+encoder": "TF-IDF of stems, and an encoder's vectors",
+    "words+encoder": "TF-IDF of words and pairs, and an encoder's vectors",
+}
+RAW_TEXT = "text"
+ENCODER_SHARE = 0.3  # of a row's squared length, when the vectors stand beside TF-IDF
 
 
 class TextFeatures(BaseEstimator):
-    """Sparse rows of unit length, or of zeros for a text that says nothing known. See `Tfidf` for its parameters."""
+    """Rows of unit length, or of zeros for a text that says nothing known.
 
-    def __init__(self, stem: bool = False, encoder: str | None = None) -> None:
-        self.stem = stem
+    Parameters
+    ----------
+    kind : str
+        A key of `FEATURE_SETS`. The rows are dense for "encoder", and sparse for the others.
+        With `RAW_TEXT`, the texts pass unchanged.
+    encoder : str or None
+        The encoder's name or folder, for the kinds that need one.
+
+    Attributes
+    ----------
+    n_features_ : int or None
+        The width of the rows. None for raw texts.
+    tfidf_ : Tfidf or None
+    centre_ : ndarray of shape (n_dimensions,)
+        The mean of the fitted texts' vectors, which is taken from each: encoders crowd all texts into a narrow cone.
+    fingerprint_ : str
+        Identifies the encoder's weights.
+    """
+
+    def __init__(self, kind: str = "words", encoder: str | None = None) -> None:
+        self.kind = kind
         self.encoder = encoder
 
-    def fit_transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        if self.encoder is not None:
+    def fit_transform(self, texts: Sequence[str]) -> Matrix:
+        """Learn the terms and the centre from `texts`, and return their rows."""
+        self.tfidf_, self.n_features_ = None, None
+        if self.kind == RAW_TEXT:
+            return list(texts)
+        parts, words, vectors = self.kind.split("+"), None, None
+        if "encoder" in parts:
+            if self.encoder is None:
+                raise TextdaError("This method reads an encoder's vectors. Name one, such as intfloat/e5-small-v2.")
             self.fingerprint_ = load_encoder(str(self.encoder)).fingerprint
-        self.tfidf_ = Tfidf(self.stem)
-        X = self.tfidf_.fit_transform(texts)
-        if self.encoder is not None:
+        if parts[0] != "encoder":
+            self.tfidf_ = Tfidf(stem=parts[0] == "stems", keep_names=False)
+            words = self.tfidf_.fit_transform(texts)
+        if "encoder" in parts:
             vectors = self._encode(texts)
-            self.centre_ = vectors.mean(axis=0)  # encoders crowd all texts into a narrow cone
-            X = self._join(X, vectors, texts)
+            self.centre_ = vectors.mean(axis=0)
+        X = self._join(words, vectors, texts)
         self.n_features_ = X.shape[1]
         return X
 
-    def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        X = self.tfidf_.transform(texts)
-        return X if self.encoder is None else self._join(X, self._encode(texts), texts)
+    def transform(self, texts: Sequence[str]) -> Matrix:
+        """The row of each text."""
+        if self.kind == RAW_TEXT:
+            return list(texts)
+        words = None if self.tfidf_ is None else self.tfidf_.transform(texts)
+        return self._join(words, self._encode(texts) if "encoder" in self.kind else None, texts)
 
     def terms(self, texts: Sequence[str]) -> np.ndarray:
         """The spelling of each TF-IDF column, found in `texts`. These columns come first."""
-        return self.tfidf_.terms(texts)
+        return np.empty(0, dtype=object) if self.tfidf_ is None else self.tfidf_.terms(texts)
 
     def _encode(self, texts: Sequence[str]) -> np.ndarray:
         encoder = load_encoder(str(self.encoder))
@@ -50,7 +89,19 @@ class TextFeatures(BaseEstimator):
             )
         return encoder.encode(texts)
 
-    def _join(self, words: sparse.csr_matrix, vectors: np.ndarray, texts: Sequence[str]) -> sparse.csr_matrix:
-        dense = normalize(vectors - self.centre_) * (ENCODER_SHARE / (1 - ENCODER_SHARE)) ** 0.5
-        dense[[not text.strip() for text in texts]] = 0
+    def _join(self, words: sparse.csr_matrix | None, vectors: np.ndarray | None, texts: Sequence[str]) -> Matrix:
+        if vectors is None:
+            return words
+        dense = normalize(vectors - self.centre_)
+        dense[says_nothing(list(texts))] = 0
+        if words is None:
+            return dense
+        dense *= (ENCODER_SHARE / (1 - ENCODER_SHARE)) ** 0.5
         return normalize(sparse.hstack([words, sparse.csr_matrix(dense)], format="csr"), copy=False)
+
+
+def says_nothing(X: Matrix) -> np.ndarray:
+    """For the output of `TextFeatures`: true on each row of zeros, and on each blank text."""
+    if isinstance(X, list):
+        return np.array([not text.strip() for text in X], dtype=bool)
+    return np.diff(X.indptr) == 0 if sparse.issparse(X) else ~X.any(axis=1)

@@ -14,11 +14,10 @@ from sklearn import svm
 from sklearn.base import RegressorMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import Tags, check_array, check_random_state, gen_batches
-from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from textda.embedding.lsa import typical_norm
 from textda.errors import TextdaError
 from textda.estimator import DomainEstimator, Matrix, check_count, check_rows, check_weight, source_values
+from textda.numerics.scales import total_variance
 
 BATCH_ROWS = 1024
 
@@ -43,11 +42,7 @@ class KernelRegressor(RegressorMixin, DomainEstimator):
         except ValueError as error:
             raise TextdaError(f"Regression needs a finite number for each output of each source row. {error}") from None
         self.flat_output_ = values.ndim == 1
-        source = X[is_source]
-        variance = (mean_variance_axis(source, axis=0)[1] if sparse.issparse(source) else source.var(axis=0)).sum()
-        # Distances come from inner products, so a spread far below the rows' size is only rounding error.
-        variance = max(variance, 1e-12 * typical_norm(source) ** 2)
-        self.gamma_ = float(1 / (2 * self.bandwidth**2 * variance))
+        self.gamma_ = float(1 / (2 * self.bandwidth**2 * total_variance(X[is_source])))
         self._solve(X, is_source, values.reshape(len(values), -1))
         return self
 

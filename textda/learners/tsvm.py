@@ -33,6 +33,8 @@ class TSVM(LinearClassifier):
     random_state : int, RandomState or None
     """
 
+    assumes_source_mix = True
+
     def __init__(
         self,
         C: float = 1.0,

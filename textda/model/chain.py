@@ -5,85 +5,165 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone, is_regressor
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.base import BaseEstimator, TransformerMixin, clone, is_regressor
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from textda.estimator import Matrix, check_rows, source_mask, source_values
+from textda.errors import TextdaError
+from textda.estimator import Matrix, check_rows, count_rows
+from textda.model.steps import TrainingSet, call, fit_embedding, fit_learner, has_tags, reads_text
 
 
-class Chain(BaseEstimator):
-    """What `make_method` returns.
+class Chain(TransformerMixin, BaseEstimator):
+    """What `make_method` returns: a scikit-learn classifier, or a regressor if its learner is one.
 
     Parameters
     ----------
     embeddings : list of transformers
-    learner : estimator whose `fit` takes `sample_domain`
+    learner : classifier or regressor
     harmonic : HarmonicFunction or None
         If given, it labels new rows from the fitted target rows, in place of the embeddings and the learner.
+
+    Attributes
+    ----------
+    embeddings_, learner_, harmonic_
+        The fitted copies of the steps.
+    classes_ : ndarray of shape (n_classes,)
+        The source's classes. A regressor has none.
     """
+
+    __metadata_request__fit = {"sample_domain": True}
 
     def __init__(self, embeddings: list[Any], learner: Any, harmonic: Any = None) -> None:
         self.embeddings = embeddings
         self.learner = learner
         self.harmonic = harmonic
 
+    @property
+    def steps(self) -> list[Any]:
+        """The unfitted embeddings and learner."""
+        return [*self.embeddings, self.learner]
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether the first step takes a list of raw texts, and not a matrix."""
+        return reads_text(self.steps[0])
+
     def check_size(self, n_rows: int) -> None:
+        """Refuse more rows than an embedding can take, before any work starts."""
         for step in self.embeddings:
             check_rows(step, n_rows)
 
     def fit(
-        self, X: Matrix, y: ArrayLike, sample_domain: ArrayLike | None = None, from_target: np.ndarray | None = None
+        self,
+        X: Matrix,
+        y: ArrayLike | None = None,
+        sample_domain: ArrayLike | None = None,
+        from_target: np.ndarray | None = None,
     ) -> Self:
-        """`from_target` marks the labelled rows that were drawn from the target, for a learner that can use that."""
-        self.check_size(X.shape[0])
-        self.embeddings_, embedded = [clone(step) for step in self.embeddings], X
-        for step in self.embeddings_:
-            embedded = step.fit_transform(embedded, sample_domain=sample_domain)
-        return self._fit_learner(X, embedded, y, sample_domain, from_target)
+        """Fit each step in turn. No step sees what `y` holds on the target rows.
+
+        `from_target` marks the labelled rows that were drawn from the target, for a learner that can use that.
+        """
+        X = self._checked(X, reset=True)
+        self.check_size(count_rows(X))
+        original = data = TrainingSet.hiding_target_labels(X, y, sample_domain, from_target)
+        embeddings = []
+        for step in self.embeddings:
+            fitted, data = fit_embedding(step, data)
+            embeddings.append(fitted)
+        self.embeddings_ = embeddings
+        return self._fit_learner(original, data)
 
     def resized(self, n_components: int, X: Matrix, y: ArrayLike, sample_domain: ArrayLike | None) -> "Chain":
         """This chain with another dimension of its MMDE or MVU, from the same solve. Give the data of `fit`."""
-        other = copy.copy(self)
+        other, original = copy.copy(self), TrainingSet.hiding_target_labels(X, y, sample_domain, None)
         other.embeddings_ = [copy.copy(self.embeddings_[0]).set_params(n_components=n_components)]
-        return other._fit_learner(X, other.transform(X), y, sample_domain, None)
+        return other._fit_learner(original, original._replace(X=other.transform(X)))
 
     def transform(self, X: Matrix) -> Matrix:
         """The rows as the learner sees them."""
-        for step in self.embeddings_:
-            X = step.transform(X)
-        return X
+        check_is_fitted(self)
+        return self._embed(self._checked(X, reset=False))
 
     def predict(self, X: Matrix) -> np.ndarray:
+        """The class of each row, or a regressor's outputs."""
+        check_is_fitted(self)
         if self.harmonic_ is None:
-            return self.learner_.predict(self.transform(X))
+            return np.asarray(call(self.learner_, "predict", self._embed(X)))
         values = self.harmonic_.predict(X)
-        return values if is_regressor(self.learner_) else self.classes_[values.argmax(axis=1)]
+        return values if is_regressor(self) else self.classes_[values.argmax(axis=1)]
 
+    @available_if(lambda self: not is_regressor(self))
     def predict_proba(self, X: Matrix) -> np.ndarray:
+        """The probability of each of `classes_`, for each row. A learner that has none gives its class all of it."""
+        check_is_fitted(self)
         if self.harmonic_ is not None:
             values = np.maximum(self.harmonic_.predict(X), 0)
             return values / values.sum(axis=1, keepdims=True)
-        if hasattr(self.learner_, "predict_proba"):
-            return self.learner_.predict_proba(self.transform(X))
-        return self._one_hot(self.predict(X))
+        if not hasattr(self.learner_, "predict_proba"):
+            return self._one_hot(self.predict(X))
+        probabilities = np.asarray(call(self.learner_, "predict_proba", self._embed(X)))
+        columns = np.asarray(getattr(self.learner_, "classes_", self.classes_))
+        return probabilities if np.array_equal(columns, self.classes_) else probabilities @ self._one_hot(columns)
 
-    def _fit_learner(
-        self, X: Matrix, embedded: Matrix, y: ArrayLike, sample_domain: ArrayLike | None, from_target: np.ndarray | None
-    ) -> Self:
-        is_source = source_mask(sample_domain, X.shape[0])
-        known = source_values(y, is_source)
-        hidden = np.repeat(known[:1], len(is_source), axis=0)  # a user's estimator is never shown a target label
-        hidden[is_source] = known
-        self.learner_, self.harmonic_ = clone(self.learner, safe=False), None
-        extra = {"from_target": from_target} if has_fit_parameter(self.learner_, "from_target") else {}
-        self.learner_.fit(embedded, hidden, sample_domain=sample_domain, **extra)
-        self.classes_ = np.unique(known)
+    def score(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy of a classifier, or the coefficient of determination of a regressor."""
+        metric = r2_score if is_regressor(self) else accuracy_score
+        return float(metric(y, self.predict(X), sample_weight=sample_weight))
+
+    def _checked(self, X: Matrix, reset: bool) -> Matrix:
+        """Texts as a list, or else a dense or CSR matrix."""
+        if not self.reads_text:
+            checks = {"accept_sparse": "csr", "ensure_all_finite": not get_tags(self).input_tags.allow_nan}
+            return validate_data(self, X, reset=reset, **checks)
+        if getattr(X, "ndim", 1) != 1 or not all(isinstance(text, str) for text in X):
+            raise TextdaError(f"{type(self.steps[0]).__name__} takes raw texts, but these data are not texts.")
+        return list(X)
+
+    def _embed(self, X: Matrix) -> Matrix:
+        for step in self.embeddings_:
+            X = call(step, "transform", X)
+        return X
+
+    def _fit_learner(self, original: TrainingSet, embedded: TrainingSet) -> Self:
+        learner, is_source = fit_learner(self.learner, embedded), original.is_source
+        self.harmonic_ = None
+        if not is_regressor(self):
+            self.classes_ = np.unique(original.y[is_source])
         if self.harmonic is not None:
             clamped = is_source if is_source.all() else ~is_source
-            predicted = self.learner_.predict(embedded[clamped])
-            values = predicted.reshape(len(predicted), -1) if is_regressor(self.learner_) else self._one_hot(predicted)
-            self.harmonic_ = clone(self.harmonic).fit(X[clamped], values)
+            predicted = np.asarray(call(learner, "predict", embedded.X[clamped]))
+            values = predicted.reshape(len(predicted), -1) if is_regressor(self) else self._one_hot(predicted)
+            self.harmonic_ = clone(self.harmonic).fit(original.X[clamped], values)
+        self.learner_ = learner
         return self
 
     def _one_hot(self, labels: np.ndarray) -> np.ndarray:
-        return (np.asarray(labels)[:, None] == self.classes_).astype(np.float64)
+        matches = labels.reshape(-1, 1) == self.classes_
+        for label in labels.ravel()[~matches.any(axis=1)][:1].tolist():
+            raise TextdaError(
+                f"{type(self.learner).__name__} predicted {label!r}, which is not one of the source's classes. "
+                "Make it return the labels that it was fitted on."
+            )
+        return matches.astype(np.float64)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "learner_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Any = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags, tags.target_tags.required = "classifier", ClassifierTags(), True
+        tags.input_tags.sparse, tags.transformer_tags.preserves_dtype = True, []
+        if has_tags(self.steps[0]):
+            tags.input_tags = get_tags(self.steps[0]).input_tags
+        if has_tags(self.learner):
+            last = get_tags(self.learner)
+            tags.target_tags.multi_output = last.target_tags.multi_output
+            if last.estimator_type == "regressor":
+                tags.estimator_type, tags.classifier_tags, tags.regressor_tags = "regressor", None, RegressorTags()
+            elif last.classifier_tags:
+                tags.classifier_tags.poor_score = last.classifier_tags.poor_score
+        return tags

@@ -1,19 +1,22 @@
-"""Raw text in, labels out."""
+"""The classifier that takes raw texts and gives labels."""
 
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
-from sklearn.utils import Tags
+from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
+from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-from textda.errors import TextdaError
+from textda.errors import TextdaError, require_two_classes
 from textda.estimator import Matrix
+from textda.features.text import says_nothing
 from textda.model.chain import Chain
-from textda.model.inputs import as_labels, as_texts, sorted_classes
+from textda.model.inputs import as_labels, as_texts, sorted_classes, uniform_classes
 from textda.model.methods import make_method, text_features
+from textda.model.steps import is_builtin
+from textda.model.storage import read_model, unsaveable, write_model
 from textda.numerics.class_prior import stated_mix
 from textda.numerics.compiled import spans
 
@@ -27,7 +30,8 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     method : str or estimator
-        `auto`, another name that `textda list` shows, or a scikit-learn-style classifier.
+        `auto`, another name that `textda list` shows, or a scikit-learn-style classifier. A step of a name may be
+        `file.py:Class`, `module:Class` or `skada:Name`.
     encoder : str or None
         A sentence-transformers name or folder, whose vectors are used beside TF-IDF.
     class_mix : mapping of label to share, or None
@@ -35,15 +39,22 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     random_state : int or None
     settings : mapping or None
         Parameters of the method's steps, such as `{"n_components": 20}`.
+    features : {"stems", "words", "encoder", "stems+encoder", "words+encoder"} or None
+        What the method reads. None is "words" for `auto`, "encoder" for `probe` and "stems" for the others, with
+        the encoder if one is named. An estimator whose tags say `input_tags.string` always gets the raw texts.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
     class_mix_ : dict of label to share
-        The target's class mix, as stated or estimated.
+        The target's class mix.
+    class_mix_origin_ : {"stated", "assumed", "estimated"}
+        Whether that mix was given, follows from the method's assumption that it is the source's, or was estimated.
+    feature_set_ : str
+        The features that were used: a value of `features`, or "text" for raw texts.
     features_ : TextFeatures
     chain_ : Chain
-        The fitted method. Its classes are positions in `classes_`.
+        The fitted method. Its classes are positions in `classes_`, or the labels themselves if a step is not textda's.
     """
 
     def __init__(
@@ -53,12 +64,23 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         class_mix: Mapping[Any, float] | None = None,
         random_state: int | None = 0,
         settings: Mapping[str, Any] | None = None,
+        features: str | None = None,
     ) -> None:
         self.method = method
         self.encoder = encoder
         self.class_mix = class_mix
         self.random_state = random_state
         self.settings = settings
+        self.features = features
+
+    @property
+    def feature_set_(self) -> str:
+        return self.features_.kind
+
+    @property
+    def class_mix_origin_(self) -> str:
+        assumed = getattr(self.chain_.learner_, "assumes_source_mix", False)
+        return "stated" if self.class_mix is not None else "assumed" if assumed else "estimated"
 
     def fit(
         self,
@@ -67,12 +89,12 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         target_texts: Iterable[str],
         target_labels: Iterable[Any] | None = None,
     ) -> Self:
-        """`target_labels` holds a label or None for each target text."""
+        """Fit the features and the method. `target_labels` holds a label or None for each target text."""
         self.fit_predict_proba(source_texts, source_labels, target_texts, target_labels)
         return self
 
     def fit_predict(self, *arguments: Any, **keywords: Any) -> np.ndarray:
-        """`fit`, and the labels of the target texts."""
+        """Fit, and return the labels of the target texts."""
         best = self.fit_predict_proba(*arguments, **keywords).argmax(axis=1)
         return self.classes_[best]
 
@@ -83,7 +105,7 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         target_texts: Iterable[str],
         target_labels: Iterable[Any] | None = None,
     ) -> np.ndarray:
-        """`fit`, and the probabilities of the target texts, without reading them twice."""
+        """Fit, and return the probabilities of the target texts, without reading them twice."""
         source, target = as_texts(source_texts, "source_texts"), as_texts(target_texts, "target_texts")
         labels = as_labels(source_labels, "source_labels", len(source))
         _check_source(labels)
@@ -92,10 +114,16 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         labels += (
             [None] * len(target) if target_labels is None else as_labels(target_labels, "target_labels", len(target))
         )
-        classes = sorted_classes(labels[: len(source)])
+        chain = make_method(self.method, self.settings, self.random_state)
+        if is_regressor(chain):
+            raise TextdaError(f"{self.method} predicts numbers, not classes. Use a method such as auto or svm.")
+        classes, shown = _classes_for(chain, labels[: len(source)])
         codes = _codes(labels, classes)
         mix = None if self.class_mix is None else stated_mix(self.class_mix, classes.tolist())
-        chain = self._unfitted_chain(mix)
+        if mix is not None:
+            if not hasattr(chain.learner, "class_mix"):
+                raise TextdaError(f"{self.method} cannot use a class mix. Use a method that ends in auto or tsvm.")
+            chain.learner.class_mix = dict(zip(shown.tolist(), mix.tolist(), strict=True))
         chain.check_size(len(labels))
 
         texts, in_target = source + target, np.arange(len(labels)) >= len(source)
@@ -103,13 +131,13 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         order = np.array(
             sorted(range(len(texts)), key=list(zip(texts, codes.tolist(), in_target.tolist(), strict=True)).__getitem__)
         )
-        features = text_features(self.method, self.encoder)
+        features = text_features(chain, self.encoder, self.features)
         X = features.fit_transform([texts[row] for row in order])
         codes, in_target = codes[order], in_target[order]
-        chain.fit(X, codes, np.where(codes < 0, -1, 1), from_target=in_target & (codes >= 0))
+        chain.fit(X, shown[codes], np.where(codes < 0, -1, 1), from_target=in_target & (codes >= 0))
 
-        X = X[in_target]
-        probabilities, is_empty = chain.predict_proba(X), X.getnnz(axis=1) == 0
+        X = _safe_indexing(X, np.flatnonzero(in_target))
+        probabilities, is_empty = chain.predict_proba(X), says_nothing(X)
         if is_empty.all():
             raise TextdaError("No target text has a word that occurs in another text. Is it the right column?")
         if mix is None:
@@ -133,25 +161,15 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `textda.load` reads."""
-        from textda.model.storage import save
-
         check_is_fitted(self)
-        save(self, path)
+        if ":" in str(self.method) and not hasattr(self.method, "fit"):
+            raise unsaveable(str(self.method))
+        write_model(self, path)
 
     def _probabilities(self, X: Matrix) -> np.ndarray:
         probabilities = self.chain_.predict_proba(X)
-        probabilities[X.getnnz(axis=1) == 0] = list(self.class_mix_.values())
+        probabilities[says_nothing(X)] = list(self.class_mix_.values())
         return probabilities
-
-    def _unfitted_chain(self, mix: np.ndarray | None) -> Chain:
-        chain = make_method(self.method, self.settings, self.random_state)
-        if isinstance(self.method, str) and is_regressor(chain.learner):
-            raise TextdaError(f"{self.method} predicts numbers, not classes. Use a method such as auto or svm.")
-        if mix is not None:
-            if not hasattr(chain.learner, "class_mix"):
-                raise TextdaError(f"{self.method} cannot use a class mix. Use a method that ends in auto or tsvm.")
-            chain.learner = clone(chain.learner).set_params(class_mix=dict(enumerate(mix.tolist())))
-        return chain
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -159,15 +177,26 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
+def load(path: str | os.PathLike[str]) -> AdaptiveTextClassifier:
+    """Open a model that `AdaptiveTextClassifier.save` or `textda adapt --save` wrote."""
+    return read_model(path, AdaptiveTextClassifier)
+
+
 def _check_source(labels: list[Any]) -> None:
     if None in labels:
         raise TextdaError(f"Source text {labels.index(None)} has no label. Label it, or leave it out.")
-    count = len(set(labels))
-    if count < 2:
-        found = f"only one class, {labels[0]!r}" if labels else "no texts"
-        raise TextdaError(f"The source has {found}. Give examples of at least two classes.")
-    if count > MAX_CLASSES:
+    require_two_classes(labels)
+    if (count := len(set(labels))) > MAX_CLASSES:
         raise TextdaError(f"The source has {count:,} classes, and the limit is {MAX_CLASSES}. Are these the labels?")
+
+
+def _classes_for(chain: Chain, labels: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, in the order of the method's columns, and the label under which the method is shown each."""
+    classes = sorted_classes(labels)
+    if all(map(is_builtin, chain.steps)):
+        return classes, np.arange(len(classes))
+    shown, order = np.unique(uniform_classes(classes), return_index=True)
+    return classes[order], shown
 
 
 def _codes(labels: list[Any], classes: np.ndarray) -> np.ndarray:

@@ -1,113 +1,182 @@
-"""The table of methods. A name is `LEARNER` or `EMBEDDING+...+LEARNER`, and may end in `+harmonic`."""
+"""The table of methods. A name is `LEARNER` or `EMBEDDING+...+LEARNER`, and may end in `+harmonic`.
 
+Any step may also be a plug-in: `file.py:Class`, `module:Class` or `skada:Name`.
+"""
+
+import hashlib
+import os
 import pkgutil
 from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textda.errors import TextdaError, unknown_name
+from textda.model.plugins import Plugin
 
 if TYPE_CHECKING:
     from textda.features.text import TextFeatures
     from textda.model.chain import Chain
 
 
-class Entry(NamedTuple):
-    location: str  # below the package; imported on first use
+class Builtin(NamedTuple):
+    """One of textda's own steps.
+
+    Attributes
+    ----------
+    location : str
+        The module, below the package, and the class. It is imported on first use.
+    description : str
+    title : str
+        The name that papers give it.
+    regression : bool
+    features : str
+        The features that it reads by default, when it is a method's first step.
+    """
+
+    location: str
     description: str = ""
+    title: str = ""
     regression: bool = False
+    features: str = "stems"
 
     def load(self) -> Any:
         return pkgutil.resolve_name(f"textda.{self.location}")
 
     def names(self, kind: type) -> bool:
-        """Whether `kind` is this entry's class, without importing that."""
+        """Whether `kind` is this step's class, which need not be imported to tell."""
         return f"{kind.__module__}:{kind.__qualname__}" == f"textda.{self.location}"
 
 
 EMBEDDINGS = {
-    "mmde": Entry("embedding.mmde.estimator:MMDE", "maximum mean discrepancy embedding"),
-    "mvu": Entry("embedding.mmde.estimator:MVU", "maximum variance unfolding"),
-    "lsa": Entry("embedding.lsa:LSA", "latent semantic analysis"),
-    "tca": Entry("embedding.tca:TCA", "transfer component analysis"),
-    "coral": Entry("embedding.coral:CORAL", "correlation alignment"),
-    "msda": Entry("embedding.msda:MSDA", "marginalised stacked denoising autoencoder"),
-    "nonneg": Entry("embedding.nonnegative:NonNegative", "positive and negative parts, for naive Bayes"),
-    "shared": Entry("embedding.shared:SharedFeatures", "only the features that both domains use"),
+    "mmde": Builtin("embedding.mmde.estimator:MMDE", "maximum mean discrepancy embedding", "MMDE"),
+    "mvu": Builtin("embedding.mmde.estimator:MVU", "maximum variance unfolding", "MVU"),
+    "lsa": Builtin("embedding.lsa:LSA", "latent semantic analysis", "LSA"),
+    "tca": Builtin("embedding.tca:TCA", "transfer component analysis", "TCA"),
+    "coral": Builtin("embedding.coral:CORAL", "correlation alignment", "CORAL"),
+    "msda": Builtin("embedding.msda:MSDA", "marginalised stacked denoising autoencoder", "mSDA"),
+    "nonneg": Builtin("embedding.nonnegative:NonNegative", "positive and negative parts, for naive Bayes", "Non-neg."),
+    "shared": Builtin("embedding.shared:SharedFeatures", "only the features that both domains use", "Shared"),
 }
 LEARNERS = {
-    "auto": Entry("learners.auto.estimator:AutoAdapter", "the default: self-training that estimates the class mix"),
-    "svm": Entry("learners.linear:SVM", "linear SVM on the source alone"),
-    "tsvm": Entry("learners.tsvm:TSVM", "self-training SVM that assumes the source's class mix"),
-    "logreg": Entry("learners.linear:LogReg", "logistic regression on the source alone"),
-    "nb": Entry("learners.linear:NaiveBayes", "multinomial naive Bayes on the source alone"),
-    "srica": Entry("learners.srica.estimator:SRICA", "stacked RICA layers and a domain-aligning autoencoder"),
-    "rls": Entry("learners.regressors:RLS", "regularised least squares", regression=True),
-    "svr": Entry("learners.regressors:SVR", "support vector regression", regression=True),
-    "laprls": Entry("learners.regressors:LapRLS", "Laplacian-regularised least squares", regression=True),
+    "auto": Builtin(
+        "learners.auto.estimator:AutoAdapter",
+        "the default: self-training that estimates the class mix",
+        "Auto",
+        features="words",
+    ),
+    "svm": Builtin("learners.linear:SVM", "linear SVM on the source alone", "SVM"),
+    "tsvm": Builtin("learners.tsvm:TSVM", "self-training SVM that assumes the source's class mix", "TSVM"),
+    "logreg": Builtin("learners.linear:LogReg", "logistic regression on the source alone", "LR"),
+    "nb": Builtin("learners.linear:NaiveBayes", "multinomial naive Bayes on the source alone", "NB"),
+    "majority": Builtin("learners.linear:Majority", "always the source's commonest class", "Majority"),
+    "probe": Builtin(
+        "learners.linear:LinearProbe",
+        "a frozen encoder with class-balanced logistic regression, on the source alone",
+        "Linear probe",
+        features="encoder",
+    ),
+    "srica": Builtin(
+        "learners.srica.estimator:SRICA", "stacked RICA layers and a domain-aligning autoencoder", "SRICA"
+    ),
+    "rls": Builtin("learners.regressors:RLS", "regularised least squares", "RLS", regression=True),
+    "svr": Builtin("learners.regressors:SVR", "support vector regression", "SVR", regression=True),
+    "laprls": Builtin("learners.regressors:LapRLS", "Laplacian-regularised least squares", "LapRLS", regression=True),
 }
-HARMONIC = Entry("learners.harmonic:HarmonicFunction", "labels new documents from the fitted target documents")
+HARMONIC = Builtin(
+    "learners.harmonic:HarmonicFunction", "labels new documents from the fitted target documents", "harmonic"
+)
+BUILTINS = EMBEDDINGS | LEARNERS | {"harmonic": HARMONIC}
+
+
+@dataclass(frozen=True)
+class MethodSpec:
+    """A method's name, checked and with its plug-ins found. It can be sent to a process that lacks their files.
+
+    Attributes
+    ----------
+    name : str
+        The name, with textda's own steps in lower case and no spaces between steps.
+    steps : tuple of str or Plugin
+    """
+
+    name: str
+    steps: tuple[str | Plugin, ...]
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        return [step for step in self.steps if isinstance(step, Plugin)]
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash that changes with the steps and with the code of the plug-ins."""
+        return hashlib.sha256(repr(self.steps).encode()).hexdigest()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def parse_method(name: str, folder: str | os.PathLike[str] = ".") -> MethodSpec:
+    """Check a method's name. The files of its plug-ins are looked for in `folder`."""
+    path, _, last = name.rpartition(":")
+    is_one_file = "+" not in last and Path(folder, path).is_file()  # its path may hold a "+"
+    parts = [part.strip() for part in ([name] if is_one_file else name.split("+"))]
+    parts = [part if ":" in part else part.lower() for part in parts]
+    *embeddings, learner = parts[:-1] if len(parts) > 1 and parts[-1] == "harmonic" else parts
+    if learner in EMBEDDINGS:
+        example = "+".join([*embeddings, learner, "svm"])
+        raise TextdaError(f"{learner} is an embedding, and needs a learner after it, as in {example}.")
+    if ":" not in learner and learner not in LEARNERS:
+        raise unknown_name("learner" if embeddings else "method", learner, [*LEARNERS, "mmde+svm", "mmde+tsvm"])
+    for part in embeddings:
+        if ":" not in part and part not in EMBEDDINGS:
+            raise unknown_name("embedding", part, EMBEDDINGS)
+    steps = [Plugin.find(part, Path(folder)) if ":" in part else part for part in parts]
+    return MethodSpec("+".join(parts), tuple(steps))
 
 
 def make_method(method: Any, settings: Mapping[str, Any] | None = None, random_state: Any = 0) -> "Chain":
-    """An unfitted method for matrices, from a name or from any estimator with `fit` and `predict`.
+    """An unfitted classifier or regressor, from a method's name or from any estimator with `fit` and `predict`.
 
     A setting such as `n_components` goes to every step that has it, and `mmde.n_components` to that step alone.
+    A plug-in goes by the name of its class. `random_state` seeds textda's steps, and any other that has no seed.
     """
-    from textda.model.chain import Chain
+    from textda.model.assembly import assemble
 
-    steps = _named_steps(method, random_state) if isinstance(method, str) else [("estimator", _own_step(method))]
-    for key, value in (settings or {}).items():
-        _apply(steps, key, value)
-    harmonic = steps.pop()[1] if steps[-1][0] == "harmonic" else None
-    return Chain([step for _, step in steps[:-1]], steps[-1][1], harmonic)
+    return assemble(make_steps(method, settings, random_state))
 
 
-def text_features(method: Any, encoder: str | None = None) -> "TextFeatures":
-    """`auto` reads words, punctuation, pairs and roots. The others read stems, as the papers' experiments do."""
-    from textda.features.text import TextFeatures
+def make_steps(method: Any, settings: Mapping[str, Any] | None = None, random_state: Any = 0) -> list[tuple[str, Any]]:
+    """The name and the unfitted estimator of each step of `make_method`."""
+    from textda.model.assembly import build_steps
 
-    is_auto = isinstance(method, str) and _parts(method) == ["auto"]
-    return TextFeatures(stem=not is_auto, encoder=None if encoder is None else str(encoder))
-
-
-def _parts(method: str) -> list[str]:
-    return [part.strip().lower() for part in method.split("+")]
-
-
-def _named_steps(method: str, random_state: Any) -> list[tuple[str, Any]]:
-    names = _parts(method)
-    ending = [names.pop()] if len(names) > 1 and names[-1] == "harmonic" else []
-    *embeddings, learner = names
-    if learner in EMBEDDINGS:
-        raise TextdaError(f"{learner} is an embedding, and needs a learner after it, as in {'+'.join(names)}+svm.")
-    if learner not in LEARNERS:
-        raise unknown_name("learner" if embeddings else "method", learner, [*LEARNERS, "mmde+svm", "mmde+tsvm"])
-    for name in embeddings:
-        if name not in EMBEDDINGS:
-            raise unknown_name("embedding", name, EMBEDDINGS)
-    entries = EMBEDDINGS | LEARNERS | {"harmonic": HARMONIC}
-    steps = [(name, entries[name].load()()) for name in names + ending]
-    for _, step in steps:
-        if "random_state" in step.get_params():
-            step.set_params(random_state=random_state)
-    return steps
+    spec = parse_method(method) if isinstance(method, str) else method
+    if not isinstance(spec, MethodSpec):
+        return build_steps([("estimator", method)], settings or {}, random_state)
+    recipes = [
+        (step.attribute, step) if isinstance(step, Plugin) else (step, _seeded(BUILTINS[step].load()(), random_state))
+        for step in spec.steps
+    ]
+    return build_steps(recipes, settings or {}, random_state)
 
 
-def _own_step(estimator: Any) -> Any:
-    from sklearn.utils.validation import has_fit_parameter
+def text_features(method: Any, encoder: str | None = None, features: str | None = None) -> "TextFeatures":
+    """The unfitted features of a method: those asked for, or else its default ones, with the encoder if one is named.
 
-    from textda.learners.source_only import SourceOnly
+    A method whose first step takes raw texts gets those, whatever is asked for.
+    """
+    from textda.features.text import FEATURE_SETS, RAW_TEXT, TextFeatures
 
-    if isinstance(estimator, type) or not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
-        raise TextdaError(f"A method is a name, or an estimator object with fit and predict, not {estimator!r}.")
-    return estimator if has_fit_parameter(estimator, "sample_domain") else SourceOnly(estimator)
+    if features is not None and features not in FEATURE_SETS:
+        raise unknown_name("features", str(features), FEATURE_SETS)
+    chain = method if hasattr(method, "reads_text") else make_method(method)
+    if chain.reads_text:
+        return TextFeatures(RAW_TEXT)
+    if features is None:
+        features = next((each.features for each in BUILTINS.values() if each.names(type(chain.steps[0]))), "stems")
+        features += "+encoder" if encoder is not None and features != "encoder" else ""
+    return TextFeatures(features, str(encoder) if encoder is not None and "encoder" in features else None)
 
 
-def _apply(steps: list[tuple[str, Any]], key: str, value: Any) -> None:
-    owner, _, parameter = key.rpartition(".")
-    takers = [step for name, step in steps if owner in ("", name) and parameter in step.get_params()]
-    if not takers:
-        known = [f"{name}.{each}" if owner else each for name, step in steps for each in step.get_params()]
-        raise unknown_name("setting", key, dict.fromkeys(known))
-    for step in takers:
-        step.set_params(**{parameter: value})
+def _seeded(step: Any, random_state: Any) -> Any:
+    return step.set_params(random_state=random_state) if "random_state" in step.get_params() else step

@@ -1,54 +1,60 @@
-"""Model files: a zip of `model.json` and NumPy arrays. Loading builds only textda's own estimators, from plain data."""
+"""Model files: a zip of `model.json` and NumPy arrays.
 
+Loading builds only the classes of the table here, from plain data. It imports and runs nothing that a file names.
+"""
+
+import hashlib
 import json
 import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-import textda
+from textda import __version__
 from textda.atomic import atomic_path
 from textda.errors import TextdaError
+from textda.model import format1
 from textda.model.chain import Chain
-from textda.model.classifier import AdaptiveTextClassifier
-from textda.model.methods import EMBEDDINGS, HARMONIC, LEARNERS, Entry
+from textda.model.methods import BUILTINS, Builtin, MethodSpec
 
-FORMAT_VERSION = 1
+Model = TypeVar("Model")
+
+FORMAT_VERSION = 2
 MAX_EXPANSION = 20  # models are stored uncompressed; this leaves room for one that a user has zipped again
+ROOT = "classifier"
 CLASSES = {
-    "classifier": Entry("model.classifier:AdaptiveTextClassifier"),
-    "chain": Entry("model.chain:Chain"),
-    "features": Entry("features.text:TextFeatures"),
-    "tfidf": Entry("features.words.tfidf:Tfidf"),
-    "harmonic": HARMONIC,
-    **EMBEDDINGS,
-    **LEARNERS,
+    "chain": Builtin("model.chain:Chain"),
+    "features": Builtin("features.text:TextFeatures"),
+    "tfidf": Builtin("features.words.tfidf:Tfidf"),
+    **BUILTINS,
 }
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
 
-def save(model: AdaptiveTextClassifier, path: str | os.PathLike[str]) -> None:
+def write_model(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write the public attributes of a fitted classifier, and of the estimators that it holds."""
     arrays: list[np.ndarray] = []
-    content = {"format_version": FORMAT_VERSION, "textda_version": textda.__version__, "model": _encode(model, arrays)}
+    tree = [ROOT, _encode(_state(model), arrays)]
     with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(content))
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+        header = {"format_version": FORMAT_VERSION, "textda_version": __version__, "digest": _digest(tree, archive)}
+        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header | {"model": tree}))
 
 
-def load(path: str | os.PathLike[str]) -> AdaptiveTextClassifier:
-    """Open a model that `AdaptiveTextClassifier.save` or `textda adapt --save` wrote."""
+def read_model(path: str | os.PathLike[str], model_class: type[Model]) -> Model:
+    """Read a file of any format up to the present one as a `model_class`, or refuse it if it is not whole."""
     if not Path(path).is_file():
         raise TextdaError(f"There is no model file {path}. Make one with: textda adapt ... --save {path}")
     with Path(path).open("rb") as file:
         try:
-            return _read(zipfile.ZipFile(file), path)
-        except TextdaError:
+            return _read(zipfile.ZipFile(file), path, model_class)
+        except NewerFormatError:
             raise
         except (*DAMAGE, OSError) as error:
             raise TextdaError(
@@ -56,25 +62,54 @@ def load(path: str | os.PathLike[str]) -> AdaptiveTextClassifier:
             ) from error
 
 
-def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> AdaptiveTextClassifier:
+class NewerFormatError(TextdaError):
+    """The file was written by a later release."""
+
+
+def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str], model_class: type[Model]) -> Model:
     if sum(member.file_size for member in archive.infolist()) > MAX_EXPANSION * Path(path).stat().st_size:
         raise ValueError("it unpacks to far more than its size")
     content = json.loads(archive.read("model.json"))
-    if content["format_version"] > FORMAT_VERSION:
-        raise TextdaError(
-            f"{path} has model format {content['format_version']}, newer than the {FORMAT_VERSION} "
-            f"that textda {textda.__version__} reads. Upgrade textda."
+    version, (kind, encoded) = content["format_version"], content.get("model", (None, None))
+    if version > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"{path} has model format {version}, newer than the {FORMAT_VERSION} "
+            f"that textda {__version__} reads. Upgrade textda."
         )
     if damaged := archive.testzip():
         raise ValueError(f"wrong checksum of {damaged}")
-    model = _decode(content["model"], archive)
-    if not isinstance(model, AdaptiveTextClassifier) or len(model.class_mix_) != len(model.chain_.classes_):
+    if version != 1 and content["digest"] != _digest(content["model"], archive):
+        raise ValueError("a part of it was changed or lost after it was saved")
+    state = _decode(encoded, archive, version)
+    if kind != ROOT or not isinstance(state["chain_"], Chain):
         raise ValueError("it holds no fitted classifier")
-    return model
+    if isinstance(state["method"], str) and ":" in state["method"]:
+        raise ValueError("its method names code to import")
+    return _restore(model_class(), ROOT, state, version)
+
+
+def _digest(tree: Any, archive: zipfile.ZipFile) -> str:
+    """A hash of the model's description and of each array's checksum. It shows damage, not who wrote the file."""
+    arrays = sorted(
+        (each.filename, each.file_size, each.CRC) for each in archive.infolist() if each.filename.endswith(".npy")
+    )
+    return hashlib.sha256(json.dumps([tree, arrays]).encode()).hexdigest()
+
+
+def _state(estimator: Any) -> dict[str, Any]:
+    return {key: value for key, value in vars(estimator).items() if not key.startswith("_")}
+
+
+def _restore(estimator: Model, kind: str, state: dict[str, Any], version: int) -> Model:
+    """Fill a new estimator. A parameter that was added after the file was saved keeps its default."""
+    if version == 1:
+        state = format1.upgraded(kind, state)
+    vars(estimator).update({key: value for key, value in state.items() if not key.startswith("_")})
+    return estimator
 
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
-    """JSON for a value: itself if it is a plain one, and otherwise `[kind, parts...]`."""
+    """The JSON for a value: the value itself if it is a plain one, and otherwise `[kind, parts...]`."""
 
     def parts(*values: Any) -> list[Any]:
         return [_encode(each, arrays) for each in values]
@@ -85,6 +120,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return value
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, MethodSpec):
+        return value.name
     if isinstance(value, np.random.RandomState):
         return None  # a seed matters only to fitting
     if isinstance(value, np.ndarray):
@@ -99,19 +136,24 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return ["list", *parts(*value)]
     if hasattr(value, "items"):
         return ["dict", *parts(*value.items())]
-    for name, entry in CLASSES.items():
-        if entry.names(type(value)):
-            return [name, *parts({key: each for key, each in vars(value).items() if not key.startswith("_")})]
-    raise TextdaError(
-        f"A model file holds only textda's named methods, not a {type(value).__name__}, which would need pickle. "
+    for name, builtin in CLASSES.items():
+        if builtin.names(type(value)):
+            return [name, *parts(_state(value))]
+    raise unsaveable(f"a {type(value).__name__}")
+
+
+def unsaveable(what: str) -> TextdaError:
+    """The error for a part of a model that is not textda's own."""
+    return TextdaError(
+        f"A model file holds only textda's named methods, not {what}, which would need pickle. "
         "Use a named method, or store this model with joblib.dump."
     )
 
 
-def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
+def _decode(node: Any, archive: zipfile.ZipFile, version: int) -> Any:
     if not isinstance(node, list):
         return node
-    kind, parts = node[0], [_decode(part, archive) for part in node[1:]]
+    kind, parts = node[0], [_decode(part, archive, version) for part in node[1:]]
     if kind == "array":
         with archive.open(f"{parts[0]}.npy") as member:
             return np.lib.format.read_array(member, allow_pickle=False)
@@ -122,6 +164,4 @@ def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
     if kind in ("list", "dict", "objects"):
         return parts if kind == "list" else dict(parts) if kind == "dict" else np.array(parts, dtype=object)
     estimator_class = CLASSES[kind].load()
-    estimator: Any = Chain([], None) if estimator_class is Chain else estimator_class()  # later parameters get defaults
-    vars(estimator).update({key: value for key, value in parts[0].items() if not key.startswith("_")})
-    return estimator
+    return _restore(Chain([], None) if estimator_class is Chain else estimator_class(), kind, parts[0], version)

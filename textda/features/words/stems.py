@@ -4,17 +4,16 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from textda.features.words.counting import TermTable
 from textda.features.words.tokens import PUNCTUATION, Tokens, tokenise
 
 LONGEST_STEMMED = 40
-NEGATIONS = frozenset({"no", "not", "never", "nor", "nothing", "cannot"})  # stop words that carry sentiment
 
 
-def stemmed(tokens: Tokens) -> Tokens:
+def stemmed(tokens: Tokens, stop_words: TermTable) -> Tokens:
     """Each distinct word is stemmed once, and its hash replaced by its stem's."""
-    tokens = tokens.keep(tokens.kinds != PUNCTUATION)
+    tokens = tokens.keep((tokens.kinds != PUNCTUATION) & (stop_words.columns(tokens.hashes) < 0))
     _, first, occurrence = np.unique(tokens.hashes, return_index=True, return_inverse=True)
     stems = tokenise([_stem(word) if len(word) <= LONGEST_STEMMED else word for word in tokens.spell(first)])
     has_stem = np.diff(stems.ends, prepend=0) > 0
@@ -25,7 +24,7 @@ def stemmed(tokens: Tokens) -> Tokens:
 
 @lru_cache(maxsize=1 << 18)
 def _stem(word: str) -> str:
-    return "" if word in ENGLISH_STOP_WORDS and word not in NEGATIONS else _porter()(word)
+    return _porter()(word)
 
 
 @cache

@@ -1,12 +1,9 @@
 """Tokens -> the terms that are counted. The two lowest bits of a term's hash give its type."""
 
-from functools import cache
-
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from textda.features.words.counting import GOLDEN, TermTable
-from textda.features.words.tokens import FNV_OFFSET, FNV_PRIME, LETTER, PUNCTUATION, UNSPACED, Tokens, tokenise
+from textda.features.words.tokens import FNV_OFFSET, FNV_PRIME, LETTER, PUNCTUATION, UNSPACED, Tokens
 from textda.numerics.compiled import kernel
 
 MARK, WORD, PAIR, ROOT = range(4)
@@ -14,13 +11,13 @@ ROOT_LETTERS = 5
 D, E, G, N, S, Y, LETTER_I = map(ord, "degnsyi")
 
 
-def term_hashes(tokens: Tokens, rich: bool) -> np.ndarray:
+def term_hashes(tokens: Tokens, rich: bool, stop_words: TermTable) -> np.ndarray:
     """(tokens, 3): the hash of each token, of the pair that it ends and of its root, or 0 where there is none.
 
     Unless `rich`, there are no roots, and only characters of unspaced scripts pair up, to stand in for words.
     """
     has_root = (
-        (tokens.kinds == LETTER) & (_stop_words().columns(tokens.hashes) < 0)
+        (tokens.kinds == LETTER) & (stop_words.columns(tokens.hashes) < 0)
         if rich
         else np.zeros(len(tokens.kinds), bool)
     )
@@ -39,11 +36,6 @@ def spell_terms(tokens: Tokens, positions: np.ndarray, slots: np.ndarray) -> lis
             word = word[: _root_end(tokens.characters, start, stop) - start] + "*"
         names.append(word)
     return names
-
-
-@cache
-def _stop_words() -> TermTable:
-    return TermTable(tokenise(sorted(ENGLISH_STOP_WORDS)).hashes)
 
 
 @kernel

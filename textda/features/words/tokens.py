@@ -5,7 +5,7 @@ Saved models hold these hashes, so a change to the rules or the hash is a change
 """
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -50,6 +50,11 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     text_ends = np.cumsum([len(text) for text in folded], dtype=np.int64)
     hashes, kinds, ends, places = _scan(characters, text_ends, _character_kinds())
     return Tokens(hashes, kinds, ends, places, joined, characters)
+
+
+def hash_words(words: Iterable[str]) -> np.ndarray:
+    """The distinct hashes of the tokens of `words`, sorted."""
+    return np.unique(tokenise(list(words)).hashes)
 
 
 def batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -10,11 +10,12 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
 from textda import progress
-from textda.embedding.lsa import LSA, typical_norm
+from textda.embedding.lsa import LSA
 from textda.estimator import DomainClassifier, Matrix, check_count, check_weight
 from textda.learners.srica.alignment import align, combined, guess_classes
 from textda.learners.srica.autoencoder import GAIN, Autoencoder, Weights
 from textda.learners.srica.rica import fit_rica
+from textda.numerics.scales import typical_norm
 
 # Steps of L-BFGS. Stopping early is part of the regularisation.
 RICA_STEPS, FIRST_STEPS, ROUND_STEPS = 20, 30, 10
@@ -61,6 +62,8 @@ class SRICA(TransformerMixin, DomainClassifier):
     intercept_ : ndarray of shape (n_classes,)
         The softmax regression on the code.
     """
+
+    assumes_source_mix = True
 
     def __init__(
         self,
