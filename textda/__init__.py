@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from textda.errors import TextdaError
     from textda.features.words.tfidf import Tfidf
     from textda.learners.auto.estimator import AutoAdapter
+    from textda.learners.mmde_self_training import MMDESelfTraining
     from textda.learners.source_only import SourceOnly
     from textda.learners.srica.estimator import SRICA
     from textda.learners.tsvm import TSVM
@@ -22,6 +23,7 @@ __all__ = [
     "TSVM",
     "AdaptiveTextClassifier",
     "AutoAdapter",
+    "MMDESelfTraining",
     "SourceOnly",
     "TextdaError",
     "Tfidf",
@@ -37,6 +39,7 @@ _MODULES = {
     "TSVM": "learners.tsvm",
     "AdaptiveTextClassifier": "model.classifier",
     "AutoAdapter": "learners.auto.estimator",
+    "MMDESelfTraining": "learners.mmde_self_training",
     "SourceOnly": "learners.source_only",
     "TextdaError": "errors",
     "Tfidf": "features.words.tfidf",

@@ -11,7 +11,7 @@ from textda import progress
 from textda.embedding.mmde import MMDE
 from textda.estimator import Matrix, check_count, check_weight
 from textda.learners.linear import MARGIN_SCALE, LinearClassifier, LogReg
-from textda.learners.tsvm import FINE, ROUGH, _most_confident
+from textda.learners.tsvm import FINE, ROUGH, most_confident
 from textda.numerics.class_prior import FEWEST_TARGET_ROWS, LEAST_SHARE, stated_mix
 from textda.numerics.dual import ResumableModel
 
@@ -106,7 +106,7 @@ class MMDESelfTraining(LinearClassifier):
                 for done in np.arange(1, self.n_rounds + 1) / self.n_rounds:
                     svm.solve(signs[codes], costs, ROUGH)
                     scores = svm.scores(target) + guidance
-                    codes[~is_source], chosen = _most_confident(scores, self.class_mix_, LAST_TARGET_SHARE * done)
+                    codes[~is_source], chosen = most_confident(scores, self.class_mix_, LAST_TARGET_SHARE * done)
                     costs[is_source], costs[~is_source] = self.C * LAST_SOURCE_WEIGHT**done, self.C * chosen
                     advance(1)
         svm.solve(signs[codes], costs, FINE)

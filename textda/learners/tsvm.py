@@ -62,7 +62,7 @@ class TSVM(LinearClassifier):
         with progress.step("Self-training", rounds) as advance:
             for done in range(rounds):
                 svm.solve(signs[codes], costs, ROUGH)
-                codes[~is_source], chosen = _most_confident(svm.scores(target), mix, (done + 1) / rounds)
+                codes[~is_source], chosen = most_confident(svm.scores(target), mix, (done + 1) / rounds)
                 costs[~is_source] = self.C * chosen
                 advance(1)
         svm.solve(signs[codes], costs, FINE)
@@ -70,7 +70,7 @@ class TSVM(LinearClassifier):
         return self
 
 
-def _most_confident(scores: np.ndarray, mix: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+def most_confident(scores: np.ndarray, mix: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
     """Labels in about the given mix, and a mask of the most confident `share` of each class."""
     scores = SHARPNESS * scores
     scores += offsets_for_mix(scores, mix)

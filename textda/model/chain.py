@@ -52,8 +52,8 @@ class Chain(TransformerMixin, BaseEstimator):
         return reads_text(self.steps[0])
 
     def check_size(self, n_rows: int) -> None:
-        """Refuse more rows than an embedding can take, before any work starts."""
-        for step in self.embeddings:
+        """Refuse more rows than a step can take, before any work starts."""
+        for step in self.steps:
             check_rows(step, n_rows)
 
     def fit(

@@ -67,6 +67,11 @@ LEARNERS = {
     ),
     "svm": Builtin("learners.linear:SVM", "linear SVM on the source alone", "SVM"),
     "tsvm": Builtin("learners.tsvm:TSVM", "self-training SVM that assumes the source's class mix", "TSVM"),
+    "mmde_st": Builtin(
+        "learners.mmde_self_training:MMDESelfTraining",
+        "self-training guided by MMDE, which estimates the class mix",
+        "MMDE-ST",
+    ),
     "logreg": Builtin("learners.linear:LogReg", "logistic regression on the source alone", "LR"),
     "nb": Builtin("learners.linear:NaiveBayes", "multinomial naive Bayes on the source alone", "NB"),
     "majority": Builtin("learners.linear:Majority", "always the source's commonest class", "Majority"),

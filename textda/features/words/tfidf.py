@@ -25,7 +25,7 @@ SCARCE_TEXTS, AMPLE_TEXTS, SCARCE_PAIR_WEIGHT = 250, 1_000, 0.4
 FEW_TEXTS = 50  # below this, a term of a single text is kept: there may be little else
 
 
-class Tfidf(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Tfidf(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Rows of (1 + log count) * smoothed IDF, scaled to unit length, over the terms of two texts or more.
 
     A text with no known word gives a row of zeros, whatever its punctuation.
