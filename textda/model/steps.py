@@ -16,7 +16,7 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from textda.errors import TextdaError
-from textda.estimator import Matrix, count_rows, source_mask, source_values
+from textda.estimator import DomainEstimator, Matrix, count_rows, source_mask, source_values
 from textda.model.skada_steps import SkadaStep, settings_for
 
 METADATA = ("sample_domain", "sample_weight", "from_target", "target_texts")
@@ -90,7 +90,7 @@ def fit_embedding(embedding: Any, data: TrainingSet) -> tuple[Any, TrainingSet]:
     As in skada, `fit_transform` may return `(X, metadata)` or `(X, y, metadata)`, for instance to weight the rows.
     """
     fitted = clone(embedding, safe=False)
-    if not (has_fit_parameter(fitted, "sample_domain") and hasattr(fitted, "fit_transform")):
+    if not (_takes_both_domains(fitted) and hasattr(fitted, "fit_transform")):
         _fit(fitted, "fit", data)
         return fitted, data._replace(X=call(fitted, "transform", data.X))
     # Only a learner is fitted to the weights, so they pass a skada adapter untouched.
@@ -106,7 +106,7 @@ def _fit(step: Any, method: str, data: TrainingSet) -> Any:
     offered = {"sample_weight": data.sample_weight, "from_target": data.from_target}
     extras = {name: rows for name, rows in offered.items() if rows is not None and has_fit_parameter(step, name)}
     X, y = data.X, data.y
-    if has_fit_parameter(step, "sample_domain"):
+    if _takes_both_domains(step):
         extras["sample_domain"] = data.sample_domain
     else:
         source, target = np.flatnonzero(data.is_source), np.flatnonzero(~data.is_source)
@@ -121,3 +121,7 @@ def _takes_labels(step: Any) -> bool:
     """Whether `fit` has a place for labels after the rows, under whatever name."""
     names = [name for name in signature(step.fit).parameters if name not in METADATA]
     return len(names) > 1 or hasattr(step, "predict")
+
+
+def _takes_both_domains(step: Any) -> bool:
+    return isinstance(step, DomainEstimator) or has_fit_parameter(step, "sample_domain")
