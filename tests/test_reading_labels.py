@@ -129,3 +129,7 @@ def test_formulas_give_their_values_and_errors_give_no_label(tmp_path):
         for row, value in enumerate(["food", "#N/A", ""], 1):
             sheet.write_formula(row, 1, "=VLOOKUP(A2,D:E,2)", None, value)
     assert read_documents(tmp_path / "a.xlsx").labels == ["food", None, None]
+
+
+def test_a_stray_full_stop_makes_no_new_class(save):
+    assert read_documents(save(["food", "Food.", "food", "1.", "1", "..."])).labels == ["food"] * 3 + ["1.", "1", "..."]

@@ -10,12 +10,16 @@ from textda.errors import TextdaError, unknown_name
 from textda.text_identity import text_key
 
 _WHOLE_NUMBER_AS_DECIMAL = re.compile(r"^(-?(?:0|[1-9][0-9]*))\.00?$")
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 
 
 def label_key(label: object) -> str:
-    """Return a key that is equal for labels of one class: those that differ in case or spacing, or as 1 and 1.0 do."""
+    """Return a key that is equal for labels of one class.
+
+    They may differ in letter case, spacing or a full stop after the last word, or as 1 and 1.0 do.
+    """
     name = unicodedata.normalize("NFKC", cell_name(label)).replace("\ufeff", "").replace("\u200b", "")
-    return _WHOLE_NUMBER_AS_DECIMAL.sub(r"\1", text_key(name))
+    return _WHOLE_NUMBER_AS_DECIMAL.sub(r"\1", _FULL_STOP.sub("", text_key(name)))
 
 
 def usual_spellings(*groups: Iterable[str]) -> dict[str, str]:
@@ -31,14 +35,6 @@ def usual_spellings(*groups: Iterable[str]) -> dict[str, str]:
         for label in sorted(counts, key=lambda name: (bool(_WHOLE_NUMBER_AS_DECIMAL.match(name)), -counts[name], name)):
             spellings[label] = by_key.setdefault(label_key(label), label)
     return spellings
-
-
-def require_two_classes(labels: Iterable[object], source: str = "The source") -> None:
-    """Refuse the labels of a source from which no classifier can be learned."""
-    classes = set(labels)
-    if len(classes) < 2:
-        found = f"only one class, {str(classes.pop())!r}" if classes else "no texts"
-        raise TextdaError(f"{source} has {found}. Give examples of at least two classes.")
 
 
 def known_class(label: str, classes: Iterable[str], where: str) -> str:

@@ -15,8 +15,8 @@ from textda.data.corpora.corpus_reader import CorpusReader, CorpusTable
 from textda.data.corpora.examples import Examples, Split
 from textda.data.corpora.hierarchy import Tags, split_hierarchy
 from textda.data.corpora.preprocessing import STEPS, shifted
-from textda.data.labels import require_two_classes, usual_spellings
-from textda.errors import TextdaError
+from textda.data.labels import usual_spellings
+from textda.errors import TextdaError, require_two_classes
 from textda.text_identity import text_key
 
 

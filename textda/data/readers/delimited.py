@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -39,6 +39,7 @@ class Dialect:
     named: bool  # the header holds a wanted column
     declared: bool  # the file opens with Excel's `sep=;`
     headerless: bool  # the user has said that there is no header, and none was found
+    backslashes: bool = False  # a quotation mark in a cell is written \", as Spark does, and not ""
 
     @property
     def header(self) -> list[str]:
@@ -65,11 +66,13 @@ def find_dialect(source: Input, start: str) -> Dialect:
     declared = re.fullmatch(r'"?sep=([^"\s]|\t)"?[,;\t]*\s*', lines[0], re.IGNORECASE) if lines else None
     dialects = []
     for delimiter in declared[1] if declared else _DELIMITERS:
-        head = list(csv.reader(lines[bool(declared) :], delimiter=delimiter, skipinitialspace=True))
+        backslashes = _escapes_with_backslashes(start, delimiter)
+        first_lines = map(_with_doubled_quotes, lines) if backslashes else lines
+        head = list(csv.reader(islice(first_lines, bool(declared), None), delimiter=delimiter, skipinitialspace=True))
         named = named_header(head, source.wanted)
         position = likely_header(head) if named is None else named
         headerless = named is None and not source.header
-        dialects.append(Dialect(delimiter, head, position, named is not None, bool(declared), headerless))
+        dialects.append(Dialect(delimiter, head, position, named is not None, bool(declared), headerless, backslashes))
     if named_dialects := [dialect for dialect in dialects if dialect.named]:
         return max(named_dialects, key=lambda dialect: (-dialect.header_row, len(dialect.header)))
     return max(dialects, key=lambda dialect: (len(dialect.header) > 1 and dialect.regularity > 0.5, dialect.regularity))
@@ -78,7 +81,7 @@ def find_dialect(source: Input, start: str) -> Dialect:
 def read_delimited(source: Input, encoding: str, dialect: Dialect) -> Iterator[Rows]:
     """Read the table under the header that `find_dialect` found."""
     delimiter = dialect.delimiter if len(dialect.header) > 1 else _UNUSED
-    literal = delimiter == "\t" and _quotes_are_text(source, encoding)
+    literal = delimiter == "\t" and not dialect.backslashes and _quotes_are_text(source, encoding)
     if literal:
         source.note("its quotation marks do not enclose cells, so they were read as text, with one row a line.")
     with open_text(source, encoding, newline="") as file:
@@ -94,7 +97,8 @@ def read_delimited(source: Input, encoding: str, dialect: Dialect) -> Iterator[R
         elif dialect.headerless:
             header = made_up_header(source, [row for row in dialect.head if len(row) == len(dialect.header)])
         quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
-        reader = csv.reader(file, delimiter=delimiter, strict=True, quoting=quoting, skipinitialspace=spaced)
+        lines = map(_with_doubled_quotes, file) if dialect.backslashes else file
+        reader = csv.reader(lines, delimiter=delimiter, strict=True, quoting=quoting, skipinitialspace=spaced)
         lines_above = dialect.declared + sum(1 + "".join(row).count("\n") for row in top)
         for rows in grid_rows(source, header, _checked(source, reader, len(header), lines_above), blank=""):
             yield _unescaped(rows) if is_own_output(header) else rows
@@ -122,6 +126,23 @@ def _checked(source: Input, reader: Any, width: int, lines_above: int) -> Iterat
         raise TextdaError(f"{source.name}, line {lines_above + done + 1}: {cause}") from None
     if short:
         source.note(f"{counted(short, 'row')} had fewer cells than the header. The missing cells were left empty.")
+
+
+def _escapes_with_backslashes(start: str, delimiter: str) -> bool:
+    """Tell whether the quotation marks in `start` make sense only if a backslash escapes them."""
+
+    def is_valid(text: str) -> bool:
+        try:
+            deque(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True), maxlen=0)
+        except csv.Error as error:
+            return "end of data" in str(error)  # `start` may end inside a cell
+        return True
+
+    return '\\"' in start and not is_valid(start) and is_valid(_with_doubled_quotes(start))
+
+
+def _with_doubled_quotes(text: str) -> str:
+    return re.sub(r'\\(["\\])', lambda found: '""' if found[1] == '"' else "\\", text)
 
 
 def _quotes_are_text(source: Input, encoding: str) -> bool:

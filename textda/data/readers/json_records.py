@@ -13,7 +13,7 @@ from textda.data.readers.rows import Input, RecordColumns, Rows, batched
 from textda.errors import TextdaError
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_SPACE = re.compile(r"[\s\ufeff]*")
+_SPACE = re.compile(r"(?:[\s\ufeff]|```[a-z]*)*")  # a Markdown fence may have been copied with the data
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _DECODER = json.JSONDecoder(strict=False)
 

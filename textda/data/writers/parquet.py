@@ -15,7 +15,9 @@ from textda.data.writers.table import SpooledTable
 def write_parquet(path: Path, table: SpooledTable) -> None:
     """Write one row group for each batch."""
     schema = _schema(table)
-    with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+    # For a column's minimum and maximum, Arrow would keep several copies of the longest text.
+    summarised = [field.name for field in schema if field.type not in (pa.string(), pa.large_string())]
+    with path.open("wb") as file, pq.ParquetWriter(file, schema, write_statistics=summarised) as writer:
         for rows in table:
             writer.write_table(pa.table([_typed(rows, field.name, field.type) for field in schema], schema=schema))
 
