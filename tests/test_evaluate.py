@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.stats
 from cluster_fixture import dask_cluster  # noqa: F401
 from experiment_files import (
     blob_corpus,
@@ -34,14 +33,14 @@ from textda.data.corpora.examples import Examples
 from textda.errors import TextdaError
 from textda.evaluate import evaluate
 from textda.experiment import fingerprint, parallel
-from textda.experiment.ceiling import cross_validated
-from textda.experiment.cell import scored
-from textda.experiment.method import expand
+from textda.experiment.in_domain import cross_validated
+from textda.experiment.method import check_method, expand
 from textda.experiment.options import Options
 from textda.experiment.pipeline import builtin_pipelines, read_pipeline
 from textda.experiment.plan import make_plan
-from textda.experiment.statistics import paired_difference
+from textda.experiment.scoring import scored
 
+IN_DOMAIN = "svm on target labels"
 RIDGE = "sklearn.linear_model:RidgeClassifier"
 ESTIMATORS = """
 import os, pathlib, time, warnings
@@ -60,7 +59,7 @@ def own_estimator(folder, statement="pass"):
 
 
 def outcomes(results):
-    return {key: (cell.score, cell.confusion, cell.failure) for key, cell in results.cells.items()}
+    return {key: (cell.scores, cell.predictions, cell.failure) for key, cell in results.cells.items()}
 
 
 def run(*arguments):
@@ -75,12 +74,6 @@ def test_scores_agree_with_scikit_learn(pairs):
     assert cell.macro_f1 == pytest.approx(metrics.f1_score(truth, predicted, average="macro"))
     counts = [[pairs.count((row, column)) for column in cell.classes] for row in cell.classes]
     assert cell.confusion == counts
-
-
-def test_intervals_agree_with_scipy():
-    a, b = np.random.default_rng(0).random((2, 7))
-    assert paired_difference(a, b).interval == pytest.approx(tuple(scipy.stats.ttest_rel(a, b).confidence_interval()))
-    assert paired_difference([0.5], [0.25]).interval is None
 
 
 def test_samples_are_shuffled_repeatable_and_keep_rare_classes(folder):
@@ -99,7 +92,7 @@ def test_cells_equal_a_fit_by_hand(folder):
     results = evaluate(blob_corpus(folder) + ":d0_to_d1", out="out", methods=[RIDGE, "svm"])
     rows = read_csv(folder / "out/results.csv")
     assert list(rows[0]) == ["task", "method", "repeat", "accuracy", "macro_f1", "seconds"]
-    assert [row["method"] for row in rows] == [RIDGE] * 5 + ["svm"] * 5 + ["ceiling"] * 5
+    assert [row["method"] for row in rows] == [RIDGE] * 5 + ["svm"] * 5 + [IN_DOMAIN] * 5
     for row in rows[:5]:
         sample = results.plan.tasks[0].sample(int(row["repeat"]))
         model = RidgeClassifier().fit(sample.source.inputs, sample.source.labels)
@@ -120,7 +113,7 @@ def test_regression_reports_euclidean_errors(folder):
     results = evaluate("c.toml:a_to_b", out="out", methods=[exact, "svr"], repeats=2)
     assert results.cells["a_to_b", exact, 0].errors == pytest.approx([5] * 18)
     assert float(read_csv(folder / "out/results.csv")[0]["mean_error"]) == pytest.approx(5)
-    assert results.mean("ceiling") < 2
+    assert results.mean("svr on target labels") < 2
     with pytest.raises(TextdaError, match="svm does not predict numbers"):
         evaluate("c.toml", methods=["svm"])
 
@@ -138,27 +131,45 @@ def test_target_labels_only_score(folder):
         assert after.cells[key].confusion == before.cells[key].confusion[::-1]
 
 
-def test_the_ceiling_cannot_memorise_copies():
+def test_the_in_domain_reference_cannot_memorise_copies():
     rng = np.random.default_rng(0)
     order = rng.permutation(np.repeat(np.arange(60), 4))
     X, labels = rng.normal(size=(60, 200))[order] / 50, rng.choice(np.array(["a", "b"], dtype=object), 60)[order]
-    assert np.mean(cross_validated(Examples(X, labels, order), None, 0) == labels) < 0.7
+    assert np.mean(cross_validated("svm", X, Examples(X, labels, order), 0) == labels) < 0.7
 
 
 @pytest.mark.parametrize("corpus", [text_corpus, blob_corpus])
-def test_a_dimension_sweep_solves_once_and_equals_separate_fits(folder, monkeypatch, corpus):
-    from textda.embedding.mmde.estimator import MMDE
+def test_learners_and_dimensions_share_one_solve_and_equal_separate_fits(folder, monkeypatch, corpus):
+    from textda.embedding.mmde import estimator
 
     task = f"{corpus(folder)}:{next(iter(find_tasks(corpus(folder))[1]))}"
-    head = f'tasks = ["{task}"]\nceiling = false\nprotocol.repeats = 1\n'
-    separate = ", ".join(f'{{ name = "mmde+svm", settings.n_components = {size} }}' for size in (1, 2, 6))
-    expected = outcomes(evaluate(write(folder / "p.toml", f"{head}methods = [{separate}]"), cache=False))
-    solves, fit = [], MMDE.fit
-    monkeypatch.setattr(MMDE, "fit", lambda *a, **k: solves.append(1) or fit(*a, **k))
-    sweep = 'methods = [{ name = "mmde+svm", sweep.n_components = [1, 2, 6] }]'
-    results = evaluate(write(folder / "p.toml", head + sweep), cache=False)
-    assert (outcomes(results), len(solves)) == (expected, 1)
-    assert all(cell.solver["rank"] > 0 and cell.n_features for cell in results.cells.values())
+    solves, solve = [], estimator.solve_low_rank
+    monkeypatch.setattr(estimator, "solve_low_rank", lambda *a, **k: solves.append(1) or solve(*a, **k))
+    sized = [{"name": "mmde+svm", "settings": {"n_components": size}} for size in (1, 6)]
+    other = {"name": "mmde+svm", "settings": {"n_neighbors": 4}}
+    options, separate = {"repeats": 1, "cache": False, "jobs": 1}, {}
+    for method in [*sized, "mmde+tsvm", other]:
+        separate |= outcomes(evaluate(task, methods=[method], **options))
+    assert len(solves) == 4
+    sweep = {"name": "mmde+svm", "sweep": {"n_components": [1, 6]}}
+    results = evaluate(task, methods=[sweep, other, "mmde+tsvm"], **options)
+    assert (outcomes(results), len(solves)) == (separate, 4 + 2)
+    assert all(cell.solver["rank"] > 0 and cell.n_features for cell in results.runs("mmde+tsvm"))
+
+
+def test_each_prediction_is_exported_beside_its_document(folder):
+    text_corpus(folder)
+    rows = [[f"doc{number}", *row] for number, row in enumerate(topic_rows(2))]
+    rows[0][2] = rows[1][2] = "=food"  # two texts about sport
+    write_csv(folder / "blogs.csv", ["id", "text", "label"], rows)
+    evaluate("texts.toml:news_to_blogs", out="out", methods=["svm", own_estimator(folder, "1 / 0")], repeats=3)
+    exported = read_csv(folder / "out/predictions.csv")
+    assert len(exported) == 3 * 24 and {row["mine.py:Mine"] for row in exported} == {""}
+    assert all(row["label"].lstrip("'") == rows[int(row["id"][3:])][2] for row in exported)
+    assert {(row["label"], row["svm"]) for row in exported if row["id"] in ("doc0", "doc1")} == {("'=food", "sport")}
+    for score in read_csv(folder / "out/results.csv")[:3]:
+        right = [row["label"] == row["svm"] for row in exported if row["repeat"] == score["repeat"]]
+        assert np.mean(right) == pytest.approx(float(score["accuracy"]))
 
 
 def test_split_seeds_give_other_deals(folder):
@@ -204,7 +215,7 @@ def test_an_imported_estimator_that_is_edited_is_not_cached_as_the_new_code(fold
     task, options = blob_corpus(folder) + ":d0_to_d1", {"methods": ["edited_package:Mine"], "repeats": 1}
     assert [evaluate(task, **options).reused for _ in range(2)] == [0, 2]
     write(package / "__init__.py", ESTIMATORS.format("self.alpha = 9"))
-    assert [evaluate(task, **options).reused for _ in range(2)] == [1, 1]  # the ceiling alone
+    assert [evaluate(task, **options).reused for _ in range(2)] == [1, 1]  # the in-domain reference alone
 
 
 def test_a_failure_keeps_the_other_cells_and_is_tried_again(folder):
@@ -271,6 +282,12 @@ def test_a_cluster_gives_the_same_results_though_a_worker_stops(folder, dask_clu
         ("texts.toml", {"repeats": 0}, "--repeats"),
         ("texts.toml", {"out": "news.csv"}, "Cannot write"),
         ("blobs.toml", {"encoder": "any"}, "reads text"),
+        ("blobs.toml", {"features": "words"}, "reads text"),
+        ("texts.toml", {"features": "wrods"}, "Did you mean 'words'"),
+        ("texts.toml", {"metrics": "mean_error"}, "Choose from: accuracy, macro_f1"),
+        ("texts.toml", {"methods": [RidgeClassifier]}, "estimator object"),
+        ("texts.toml", {"methods": [{"name": "svm", "choose": True}]}, "needs a sweep"),
+        ('methods = [{ name = "svm", sweep = { C = %s, a = %s } }]' % (([1] * 40,) * 2), {}, "1,600 combinations"),
         ('methods = ["svm", "svm"]', {}, "label of its own"),
         ('methods = [{ name = "mmde+svm", settings.n_neighbours = 3 }]', {}, "n_neighbors"),
         ('methods = [{ name = "svm", setings = {} }]', {}, "Did you mean 'settings'"),
@@ -289,8 +306,11 @@ def test_mistakes_are_refused_before_any_work(folder, name, options, message):
 @pytest.mark.parametrize("name", builtin_pipelines())
 def test_builtin_pipelines_name_real_tasks_methods_and_settings(name):
     pipeline = read_pipeline(builtin_pipelines()[name])
-    corpus, tasks = find_tasks(pipeline.tasks[0])
-    labels = [method.label for entry in pipeline.methods for method in expand(entry, Path(), corpus.is_regression)]
+    corpus, tasks = find_tasks(pipeline.tasks[0], builtin_pipelines()[name].parent)
+    methods = [method for entry in pipeline.methods for method in expand(entry, Path(), "auto")]
+    for method in methods:
+        check_method(method, corpus.is_text, corpus.is_regression)
+    labels = [method.label for method in methods]
     assert len(set(labels)) == len(labels) > 1
     assert all(
         figures.beside in ["", *labels] and list(figures.scores) in (tasks, ["mean"]) for figures in pipeline.published

@@ -14,16 +14,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from report_pages import AWKWARD, SHOWN, Parsed, class_files
 from scipy import sparse
-from typer.testing import CliRunner
 
-from textda import TextdaError
-from textda.cli.app import app
 from textda.diagnostics import domain_distance as distances
 from textda.diagnostics.topics import correlations, latent_topics
-from textda.evaluate import evaluate
-from textda.experiment import synthetic
+from textda.evaluate import evaluate, synthetic
+from textda.experiment import plan
+from textda.experiment.pipeline import builtin_pipelines
 from textda.report.experiment import page as experiment_page
 from textda.report.experiment import score_plots
+from textda.report.experiment.summary import terminal_text
 from textda.report.rendering.drawing import draw
 from textda.report.rendering.figure_files import save_figures
 
@@ -159,13 +158,23 @@ def test_a_topic_is_stable_only_with_the_same_terms_and_values():
     assert (reworded.shift, reworded.held, reworded.is_stable) == (0, 0, False)
 
 
+def test_confusion_matrices_follow_the_tables_order(folder):
+    methods = ["majority", "nb", "svm", "logreg"]
+    source, target = class_files(folder, ["a", "b"])
+    evaluate(source=source, target=target, methods=methods, repeats=1, out="out")
+    texts = Parsed(folder / "out/report.html").texts
+    assert [text for text in texts[texts.index("Confusion matrices") :] if text in methods] == methods
+
+
 def test_the_synthetic_example_and_an_unconverged_solve(folder, monkeypatch):
-    monkeypatch.setitem(synthetic.STEPS, "scs", 300)
-    done = CliRunner().invoke(app, ["evaluate", "synthetic"])
-    assert done.exit_code == 0, done.exception
-    rows = {(row["method"], row["solver"]): row for row in read_csv(folder / "reports/synthetic/results.csv")}
-    assert float(rows["MMDE", "lowrank"]["distance"]) < 0.1 < 1.5 < float(rows["MVU", "lowrank"]["distance"])
-    assert rows["MMDE", "scs"]["converged"] == "no" and "Not converged" in done.output
-    page = Parsed(folder / "reports/synthetic/report.html")
-    assert any(text.startswith("MMDE (scs, not converged)") for text in page.plotted)
-    assert isinstance(CliRunner().invoke(app, ["evaluate", "synthetic", "--repeats", "2"]).exception, TextdaError)
+    text = builtin_pipelines()["synthetic"].read_text().replace("10_000", "100")
+    shutil.copytree(builtin_pipelines()["synthetic"].with_suffix(""), folder / "synthetic")
+    monkeypatch.setattr(
+        plan, "builtin_pipelines", lambda: {"synthetic": folder / write(folder / "synthetic.toml", text)}
+    )
+    results = synthetic("out", seed=1)
+    solver = {label: results.runs(label)[0].solver for label in results.plan.pipeline.spaces}
+    assert solver["MMDE, lowrank"]["distance"] < 0.1 < 1.5 < solver["MVU, lowrank"]["distance"]
+    assert not solver["MMDE, scs"]["converged"] and "has not converged" in " ".join(terminal_text(results).split())
+    page = Parsed(folder / "out/report.html")
+    assert page.plotted.count("Density") == 4 and "could not be made" not in page.text

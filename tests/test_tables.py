@@ -2,83 +2,135 @@
 
 # ruff: noqa: F811 - fixtures are imported
 
-import json
+import re
 import shutil
 import subprocess
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from experiment_files import (
     blob_corpus,
     folder,  # noqa: F401
     read_csv,
+    text_corpus,
+    topic_rows,
     write,
+    write_csv,
 )
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from textda.experiment.cell import Cell
+from textda.evaluate import evaluate
 from textda.experiment.options import Options
-from textda.experiment.plan import make_plan
+from textda.experiment.plan import Plan, make_plan
 from textda.experiment.results import Results
+from textda.experiment.scoring import ACCURACY, MACRO_F1, MEAN_ERROR, Cell
 from textda.report.experiment.files import write_report
-from textda.report.experiment.markup import markdown, terminal_text
-from textda.report.experiment.tables import score_table, summary_table
-from textda.report.rendering.markdown import escape_markdown
+from textda.report.experiment.paper import latex_fragment
+from textda.report.experiment.summary import table_document, terminal_text
+from textda.report.experiment.tables import difference_table, score_table, summary_table
+from textda.report.rendering.markdown import escape_markdown, markdown_document
 from textda.report.rendering.text import one_line
 
 NAMES = ["=cmd|1", "[bold]<script>", "*50% $x_1$ & #2", "\\input{x}~^", "red\x1b[31m\nline", "新闻 😀", "x" * 300]
 LATIN_1 = ["".join(map(chr, range(start, start + 32))) for start in range(32, 256, 32)]
 
 
-def made_up(folder, labels, domains=2, score=lambda method, repeat: 0.5 + method / 100 + repeat / 1000, extra=""):
-    methods = ", ".join(f'{{ name = "svm", label = {json.dumps(label, ensure_ascii=False)} }}' for label in labels)
-    text = f'tasks = ["{blob_corpus(folder, domains)}"]\nmethods = [{methods}]\n{extra}'.replace("\x7f", "")
-    plan = make_plan(write(folder / "p.toml", text), Options(repeats=3))
-    cells = {
-        (task.label, method.label, repeat): Cell(accuracy=score(number, repeat), n_features=15)
-        for task in plan.tasks
-        for number, method in enumerate(plan.methods)
-        for repeat in range(3)
-    }
+def made_up(folder, labels, domains=2, wrong=lambda method, repeat: 25 - method - repeat, extra="", **options):
+    """Results in which each method gets the first `wrong` of the target's 50 rows wrong."""
+    methods = [{"name": "svm", "label": label} if isinstance(label, str) else label for label in labels]
+    text = f'tasks = ["{blob_corpus(folder, domains)}"]\nprotocol.fraction = 1.0\n{extra}'
+    plan = make_plan(write(folder / "p.toml", text), Options(repeats=3, methods=methods, **options))
+    cells = {}
+    for task in plan.tasks:
+        for repeat, rows in enumerate(task.target_rows):
+            truth = task.split.target.labels[rows].astype(int)
+            for number, method in enumerate(plan.methods):
+                predicted = truth ^ (rows < wrong(number, repeat))
+                score, confusion = np.mean(predicted == truth), np.bincount(2 * truth + predicted, minlength=4)
+                details = {"classes": ["0", "1"], "confusion": confusion.reshape(2, 2).tolist(), "n_features": 15}
+                cells[task.label, method.label, repeat] = Cell(score, score, predictions=predicted.tolist(), **details)
     return Results(plan, cells, 0, [])
 
 
 def texts(row):
-    return [entry.text + "*" * entry.best for entry in row]
+    return [entry.text + "*" * entry.best + "^" * entry.oracle for entry in row]
+
+
+def markdown(results):
+    return markdown_document(table_document(results))
 
 
 def test_means_spreads_differences_and_the_best(folder):
-    scores = [[0.5, 0.6, 0.7], [0.6, 0.7, 0.8], [0.9, 0.9, 0.9]]
+    wrong = [[25, 20, 15], [15, 10, 5], [0, 0, 0]]
     paper = 'published = [{ label = "paper", source = "A paper.", beside = "svm", scores.d0_to_d1 = 0.99 }]'
-    results = made_up(folder, ["svm", "new"], score=lambda method, repeat: scores[method][repeat], extra=paper)
-    header, first, _, mean = map(texts, score_table(results).rows)
-    assert header == ["task", "source rows", "target rows", "features", "svm", "paper", "new", "ceiling"]
-    assert first == ["d0_to_d1", "50", "50", "15", "0.600 (0.100)", "0.990", "0.700 (0.100)*", "0.900 (0.000)"]
-    assert mean[4:] == ["0.600", "", "0.700*", "0.900"]
-    assert texts(summary_table(results).rows[2]) == ["new", "0.700*", "+0.100", "[+0.100, +0.100]", "2-0"]
+    results = made_up(folder, ["svm", "new"], wrong=lambda method, repeat: wrong[method][repeat], extra=paper)
+    header, first, _, mean = map(texts, score_table(results, ACCURACY).rows)
+    assert header == ["task", "source rows", "target rows", "dimensions", "svm", "paper", "new", "svm on target labels"]
+    assert first == ["d0_to_d1", "50", "50", "15", "0.600 (0.100)", "0.990", "0.800 (0.100)*", "1.000 (0.000)"]
+    assert mean[4:] == ["0.600", "", "0.800", "1.000"]  # two tasks prove nothing
+    assert texts(summary_table(results).rows[2]) == ["new", "0.800", "+0.200", "[+0.200, +0.200]", "2-0", "0.500"]
+    assert texts(difference_table(results).rows[1])[1].endswith(f"({2 / 2**10:.3f})")  # 10 documents to none
     assert "A paper." in markdown(results)
+    assert texts(score_table(results, MACRO_F1).rows[1])[5] == ""  # the paper gave accuracy
 
 
-def test_the_lowest_error_is_best(folder):
-    results = made_up(folder, ["svm", "new"])
-    corpus = results.plan.tasks[0].corpus
-    layout = corpus.definition.data.model_copy(update={"targets": ["y"]})
-    corpus = replace(corpus, definition=corpus.definition.model_copy(update={"data": layout}))
-    plan = replace(results.plan, tasks=[replace(task, corpus=corpus) for task in results.plan.tasks])
-    _, baseline, new, _ = map(texts, summary_table(replace(results, plan=plan)).rows)
-    assert (baseline[1], new[-1]) == ("0.501*", "0-2")
+@pytest.mark.parametrize(("lead", "starred"), [(1, False), (5, False), (6, True)])
+def test_a_star_needs_evidence_and_repeats_of_the_same_documents_add_none(folder, lead, starred):
+    results = made_up(folder, ["svm", "second", "new"], wrong=lambda method, _: [25, 10, 10 - lead, 0][method])
+    assert [entry.best for entry in score_table(results, ACCURACY).rows[1][4:]] == [False, False, starred, False]
 
 
-@pytest.mark.parametrize(("domains", "methods"), [(2, 5), (2, 15), (4, 15), (13, 15)])
+def test_over_enough_tasks_the_mean_is_starred_and_p_is_corrected(folder):
+    results = made_up(folder, ["svm", "second", "new"], domains=3)
+    _, _, second, new, _ = map(texts, summary_table(results).rows)
+    assert (second[1], new[1]) == ("0.540", "0.560*")
+    assert float(new[-1]) == pytest.approx(2 * 2 / 2**6, abs=1e-3)  # six wins of six, and two methods
+
+
+def test_the_best_of_a_sweep_is_an_oracle_and_never_the_winner(folder):
+    methods = ["svm", "new", {"name": "svm", "sweep": {"C": [1, 2]}}]
+    results = made_up(folder, methods, wrong=lambda method, _: [25, 15, 0, 5, 0][method])
+    scores = [text.replace(" (0.000)", "") for text in texts(score_table(results, ACCURACY).rows[1])[4:]]
+    assert scores == ["0.500", "0.700*", "1.000^", "0.900", "1.000"]
+    assert "1.000†" in markdown(results) and "^ marks an oracle" in terminal_text(results)
+
+
+def test_the_lowest_error_is_best(folder, monkeypatch):
+    results = made_up(folder, ["svm", "new"], domains=3)
+    errors = {"svm": 1.0, "new": 2.0}
+    cells = {key: Cell(mean_error=errors.get(key[1], 0), errors=[errors.get(key[1], 0)] * 50) for key in results.cells}
+    results = replace(results, plan=replace(results.plan, metrics=[MEAN_ERROR]), cells=cells)
+    monkeypatch.setattr(Plan, "is_regression", True)
+    _, baseline, new, _ = map(texts, summary_table(results).rows)
+    assert (baseline[1], new[-2]) == ("1.000*", "0-6")
+    assert score_table(results, MEAN_ERROR).rows[1][4].best
+
+
+def test_macro_f1_joins_accuracy_where_classes_are_uneven_or_when_asked(folder):
+    name = text_corpus(folder) + ":news_to_blogs"
+    assert make_plan(name, Options()).metrics == [ACCURACY]
+    write_csv(folder / "blogs.csv", ["text", "label"], topic_rows(2)[:25])
+    results = evaluate(name, methods=["svm", "majority"], repeats=2)
+    header, _, majority, _ = map(texts, summary_table(results).rows)
+    assert header[1:3] == ["accuracy", "macro-F1"]
+    assert majority[2] == f"{np.mean([cell.macro_f1 for cell in results.runs('majority')]):.3f}" != majority[1]
+    assert "Macro-F1 on the target" in markdown(results) and "holds 80% of" in markdown(results)
+    asked = evaluate(name, methods=["svm", "majority"], repeats=2, metrics="macro-F1")
+    assert asked.mean("majority") == results.mean("majority", metric="macro_f1")
+    assert "--metric macro-F1" in asked.plan.command
+
+
+@pytest.mark.parametrize(("domains", "methods"), [(2, 5), (2, 15), (4, 15), (7, 15)])
 def test_tables_fit_a_narrow_terminal_and_lose_nothing(folder, domains, methods):
     results = made_up(folder, ["svm", *(f"shared+mmde+rls n_components={n}" for n in range(1, methods))], domains)
     shown, written = terminal_text(results, 80), markdown(results)
     assert max(map(len, shown.splitlines())) <= 80
     assert len(shown.splitlines()) < 150
     assert all(method.label in shown for method in results.plan.methods)
-    assert written.count(" (0.001)") == len(results.plan.tasks) * (methods + 1)
+    assert len(re.findall(r"\d \(0.020\)", written)) == len(results.plan.tasks) * (methods + 1)
 
 
 @given(st.text(st.sampled_from("a1 _*`[]()<>&#|$~\\!-+:/;\x1b\n")))
@@ -103,3 +155,17 @@ def test_latex_compiles_and_fits_the_page(folder):
     done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "table.tex"], capture_output=True, errors="replace")
     assert done.returncode == 0, done.stdout[-2000:]
     assert "Overfull" not in done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_fragment_goes_into_a_paper_with_the_papers_names(folder):
+    sweep = {"name": "msda+svm", "sweep": {"C": [1, 2]}}
+    methods = ["svm", {"name": "mmde+tsvm"}, {"name": "sklearn.svm:LinearSVC"}, sweep, *NAMES[:4]]
+    fragment = latex_fragment(made_up(folder, methods, domains=3))
+    assert all(name in fragment for name in ("MMDE + TSVM", " LinearSVC ", "mSDA + SVM C=2", "SVM on target labels"))
+    write(folder / "fragment.tex", fragment)
+    paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{fragment}\end{document}"
+    write(folder / "paper.tex", paper)
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], capture_output=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert "Overfull" not in done.stdout and r"\newlabel{tab:p-accuracy}{{1}" in (folder / "paper.aux").read_text()

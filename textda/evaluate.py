@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from textda.experiment.results import Results
-    from textda.experiment.synthetic import Example
 
 
 def evaluate(
@@ -22,8 +21,9 @@ def evaluate(
     out : path, optional
         The folder for the report. Without one, no report is written.
     **options
-        As on the command line: `source`, `target`, `text_columns`, `label_column`, `methods`, `repeats`, `seed`,
-        `encoder`, `data`, `jobs`, `scheduler` and `cache`.
+        As on the command line: `source`, `target`, `text_columns`, `label_column`, `methods`, `features`, `metrics`,
+        `repeats`, `seed`, `encoder`, `data`, `jobs`, `scheduler` and `cache`. A method may also be an estimator
+        object, or a dict with the keys of a pipeline's method.
 
     Returns
     -------
@@ -40,27 +40,14 @@ def evaluate(
         check_folder(Path(out), plan.inputs)
     results = run_plan(plan)
     if out is not None:
-        _warn(write_report(results, Path(out)))
+        for problem in write_report(results, Path(out)):
+            warnings.warn(problem, stacklevel=2)
     return results
 
 
-def synthetic(out: str | os.PathLike[str] | None = None, seed: int = 0) -> "Example":
-    """The MMDE paper's Figure 1: two Gaussians, projected to one dimension by MVU and MMDE, with both solvers."""
-    from textda.experiment.synthetic import run_example
-    from textda.report.experiment.files import check_folder
-    from textda.report.experiment.synthetic import write_example
-
-    if out is not None:
-        check_folder(Path(out))
-    example = run_example(seed)
-    if out is not None:
-        _warn(write_example(example, Path(out)))
-    return example
-
-
-def _warn(problems: list[str]) -> None:
-    for problem in problems:
-        warnings.warn(problem, stacklevel=3)
+def synthetic(out: str | os.PathLike[str] | None = None, seed: int = 0) -> "Results":
+    """Run the pipeline `synthetic`, which redraws the MMDE paper's Figure 1."""
+    return evaluate("synthetic", out, seed=seed)
 
 
 if __name__ == "__main__":

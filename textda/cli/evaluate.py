@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 from textda import progress
 from textda.cli.console import say, show
-from textda.errors import TextdaError
 
 DataOption = Annotated[Path | None, Option(help="The archive, file or folder that holds the corpus's data.")]
 
@@ -26,11 +25,20 @@ def evaluate(
         Path | None, Option(help="The report's folder, or with several NAMEs their parent. [default: reports/NAME]")
     ] = None,
     method: Annotated[
-        list[str] | None, Option(help="A method in place of the usual ones, or file.py:Class. Repeatable.")
+        list[str] | None, Option(help="A method in place of the usual ones. Any step may be file.py:Class. Repeatable.")
+    ] = None,
+    features: Annotated[
+        list[str] | None, Option(help="A feature set from `textda list`. Repeat it to run every method on each.")
+    ] = None,
+    metric: Annotated[
+        list[str] | None,
+        Option(help="accuracy or macro_f1. Repeatable. [default: accuracy, and macro_f1 if classes are uneven]"),
     ] = None,
     repeats: Annotated[int | None, Option(help="Samples of each task. [default: the protocol's, usually 5]")] = None,
     seed: Annotated[int, Option(help="Seeds the deal of subcategories, the samples and the methods.")] = 0,
-    encoder: Annotated[str | None, Option(help="A sentence-transformers name or folder, for every method.")] = None,
+    encoder: Annotated[
+        str | None, Option(help="An encoder's name or folder for every method, or none. [default: auto]")
+    ] = None,
     data: DataOption = None,
     jobs: Annotated[int | None, Option(help="Processes. [default: every core, once a run proves long]")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
@@ -38,11 +46,11 @@ def evaluate(
 ) -> None:
     """Compare methods on tasks whose target labels are known, and write a report."""
     from textda.data.corpora.split_files import subfolders
-    from textda.experiment.options import SYNTHETIC, Options
+    from textda.experiment.options import Options
     from textda.experiment.plan import make_plan
     from textda.experiment.run import run_plan
     from textda.report.experiment.files import check_folder, write_report
-    from textda.report.experiment.markup import terminal_text
+    from textda.report.experiment.summary import terminal_text
 
     options = Options(
         source=source,
@@ -50,6 +58,8 @@ def evaluate(
         text_columns=text_column or (),
         label_column=label_column,
         methods=method or (),
+        features=features or (),
+        metrics=metric or (),
         repeats=repeats,
         seed=seed,
         encoder=encoder,
@@ -59,16 +69,11 @@ def evaluate(
         cache=not no_cache,
     )
     wanted: list[str | None] = [*dict.fromkeys(names)] if names else [None]
-    if wanted == [SYNTHETIC] and (source or method or repeats or encoder or data):
-        raise TextdaError(f"{SYNTHETIC} has its own data and methods. It takes only --seed and --out.")
     with progress.showing(), progress.step("Reading"):
-        plans = [make_plan(name, options) for name in wanted if name != SYNTHETIC]
-    titles = [plan.name for plan in plans] + [SYNTHETIC] * (SYNTHETIC in wanted)
-    folders = [out] if out and len(titles) == 1 else subfolders(out or Path("reports"), titles)
+        plans = [make_plan(name, options) for name in wanted]
+    folders = [out] if out and len(plans) == 1 else subfolders(out or Path("reports"), [plan.name for plan in plans])
     for folder in folders:
         check_folder(folder, [path for plan in plans for path in plan.inputs])
-    if SYNTHETIC in wanted:
-        _synthetic(folders.pop(), seed)
     failures = 0
     for plan, folder in zip(plans, folders, strict=True):
         with progress.showing():
@@ -77,25 +82,10 @@ def evaluate(
                 problems = write_report(results, folder)  # before printing, which a closed pipe would cut short
         show(terminal_text(results, shutil.get_terminal_size().columns) + "\n")
         reused = f" {results.reused} of {len(results.cells)} runs came from the cache." if results.reused else ""
-        _tell(folder, problems, reused)
+        for problem in problems:
+            say(f"Warning: {problem}")
+        say(f"Wrote the report to {folder}: open report.html.{reused}")
         failures += results.failures
     if failures:
         say(f"Error: {failures} of the runs failed. The notes under the table say why.")
         raise typer.Exit(1)
-
-
-def _synthetic(folder: Path, seed: int) -> None:
-    from textda.experiment.synthetic import run_example
-    from textda.report.experiment.synthetic import example_text, write_example
-
-    with progress.showing():
-        example = run_example(seed)
-        problems = write_example(example, folder)
-    show(example_text(example, shutil.get_terminal_size().columns) + "\n")
-    _tell(folder, problems)
-
-
-def _tell(folder: Path, problems: list[str], more: str = "") -> None:
-    for problem in problems:
-        say(f"Warning: {problem}")
-    say(f"Wrote the report to {folder}: open report.html.{more}")

@@ -11,7 +11,7 @@ FOLDS = 3
 
 
 def mean_distance(X: Matrix, is_source: np.ndarray) -> float:
-    """The distance between the domains' means, over the root-mean-square distance of all rows from their mean."""
+    """Return the distance between the domains' means, over the root-mean-square distance of rows from their mean."""
     X = X.astype(np.float64)
     contrast = np.where(is_source, 1 / is_source.sum(), -1 / (~is_source).sum())
     variance = row_norms(X, squared=True).mean() - np.sum(np.square(X.mean(axis=0)))
@@ -19,14 +19,14 @@ def mean_distance(X: Matrix, is_source: np.ndarray) -> float:
 
 
 def own_domain_share(X: Matrix, is_source: np.ndarray) -> float:
-    """How many of a row's nearest neighbours are of its own domain, averaged over the two. Mixed domains give 0.5."""
+    """Return the share of a row's nearest neighbours that are of its own domain. Well-mixed domains give 0.5."""
     neighbours, _ = nearest_neighbours(X, min(NEIGHBOURS, X.shape[0] - 1))
     same = is_source[neighbours] == is_source[:, None]
     return float(same[is_source].mean() + same[~is_source].mean()) / 2
 
 
 def separability(X: Matrix, is_source: np.ndarray) -> float | None:
-    """The cross-validated balanced accuracy of a linear classifier of domains. None for too few rows."""
+    """Return the cross-validated balanced accuracy of a linear classifier of domains, or None for too few rows."""
     from sklearn.model_selection import StratifiedKFold, cross_val_score
     from sklearn.svm import LinearSVC
 

@@ -36,7 +36,7 @@ class Topic:
 
 
 def latent_topics(X: Matrix, terms: np.ndarray, latent: np.ndarray, is_source: np.ndarray) -> list[Topic]:
-    """`terms` names the first columns of `X`. Dimensions that do not vary are left out."""
+    """Name each column of `latent` that varies. `terms` spells the first columns of `X`, which has the same rows."""
     from scipy.stats import ks_2samp
 
     latent, topics = latent[:, np.ptp(latent, axis=0) > 0], []
@@ -51,17 +51,20 @@ def latent_topics(X: Matrix, terms: np.ndarray, latent: np.ndarray, is_source: n
 
 
 def correlations(X: Matrix, values: np.ndarray) -> np.ndarray:
-    """Pearson's, of each column of `values` (the rows) with each of the sparse `X`. 0 where either is constant."""
+    """Return Pearson's correlation of each column of `values` with each column of the sparse `X`.
+
+    The result has a row for each column of `values`, and is 0 where either column is constant.
+    """
     standard = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-9)
     return (X.T @ standard).T / (len(values) * np.maximum(deviations(X), 1e-6))
 
 
 def deviations(X: Matrix) -> np.ndarray:
-    """The standard deviation of each column of the sparse `X`."""
+    """Return the standard deviation of each column of the sparse `X`."""
     return np.sqrt(mean_variance_axis(X, axis=0)[1])
 
 
 def top_columns(scores: np.ndarray, terms: np.ndarray, count: int) -> np.ndarray:
-    """The named columns with the highest positive scores."""
+    """Return the positions of up to `count` named columns with the highest positive scores, highest first."""
     candidates = np.flatnonzero((scores[: len(terms)] > 0) & (terms != ""))
     return candidates[np.argsort(-scores[candidates], kind="stable")[:count]]

@@ -1,1 +1,1 @@
-"""Protocol, scores, statistics and parallel runs."""
+"""Experiments: plan them, run them with a cache, score the predictions, and test the differences."""

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 import textda
-from textda.experiment.user_estimator import source_digest
+from textda.model.plugins import source_digest
 
 _PACKAGE = Path(textda.__file__).parent
 # Taken at import, so that it describes the code that runs. Commands and reports cannot change a score.
@@ -18,7 +18,7 @@ CODE_DIGEST = source_digest(
 
 @cache
 def library_versions() -> dict[str, str]:
-    """Python and every installed distribution, since a user's estimator may import any of them."""
+    """List the versions of Python and of every installed package, since a user's estimator may import any."""
     versions = {"python": platform.python_version()}
     for distribution in metadata.distributions():
         fields = distribution.metadata
@@ -27,4 +27,5 @@ def library_versions() -> dict[str, str]:
 
 
 def environment_digest() -> str:
+    """Digest textda's own code and the version of every library."""
     return hashlib.sha256(repr((CODE_DIGEST, sorted(library_versions().items()))).encode()).hexdigest()

@@ -1,6 +1,5 @@
-"""Fit one method on a source and an unlabelled target."""
+"""Fit one method on a labelled source and an unlabelled target. No target label reaches this module."""
 
-import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,8 @@ import numpy as np
 import scipy.sparse
 
 from textda.data.corpora.examples import Examples
-from textda.experiment.method import Method
+from textda.diagnostics.domain_distance import mean_distance
+from textda.experiment.method import AUTO_ENCODER, Method
 from textda.model.classifier import AdaptiveTextClassifier
 from textda.model.methods import make_method
 
@@ -32,43 +32,52 @@ class Fitted:
         vectorise = self.classifier.features_.transform
         return _stacked(replace(self.source, inputs=vectorise(self.source.inputs)), vectorise(self.target_inputs))
 
-    @property
-    def n_features(self) -> int:
-        return int(self.classifier.features_.n_features_ if self.classifier else self.target_inputs.shape[1])
-
-    @property
-    def solver(self) -> dict[str, Any] | None:
-        for step in self.chain.embeddings_:
-            if hasattr(step, "converged_"):
-                return {
-                    "duality_gap": float(step.duality_gap_),
-                    "residual": float(step.residual_),
-                    "rank": int(step.rank_),
-                    "cross_edges": int(step.cross_edges_),
-                    "converged": bool(step.converged_),
-                }
-        return None
-
-    def predictions_at(self, n_components: int) -> np.ndarray:
-        """The predictions with another number of latent dimensions, from the same solve."""
-        X, y, sample_domain = self.rows
+    def inputs_used(self) -> dict[str, Any]:
+        """Say which features the method had, as attributes of a `Cell`."""
         if self.classifier is None:
-            return self.chain.resized(n_components, X, y, sample_domain).predict(X[sample_domain < 0])
-        resized = copy.copy(self.classifier)
-        positions = {label: position for position, label in enumerate(resized.classes_)}
-        resized.chain_ = self.chain.resized(n_components, X, np.array([positions[label] for label in y]), sample_domain)
-        return resized.predict(self.target_inputs)
+            return {"n_features": self.target_inputs.shape[1]}
+        return {
+            "n_features": self.classifier.features_.n_features_,
+            "features": self.classifier.feature_set_,
+            "encoder": getattr(self.classifier, "encoder_", self.classifier.features_.encoder),
+            "encoder_missing": getattr(self.classifier, "encoder_missing_", False),
+        }
+
+    def solver_report(self) -> dict[str, Any] | None:
+        """Say how well MMDE's or MVU's programme was solved, and how far apart it left the domains."""
+        steps = [*self.chain.embeddings_, self.chain.learner_]
+        solver = next((step for step in steps if hasattr(step, "cross_edges_")), None)
+        if solver is None:
+            return None
+        distance = None
+        if solver is not steps[-1] and not self.chain.reads_text:
+            X, _, sample_domain = self.rows
+            distance = mean_distance(self.chain.transform(X), sample_domain >= 0)
+        return {
+            "distance": distance,
+            "objective": float(solver.objective_),
+            "duality_gap": float(solver.duality_gap_),
+            "residual": float(solver.residual_),
+            "rank": int(solver.rank_),
+            "cross_edges": int(solver.cross_edges_),
+            "converged": bool(solver.converged_),
+        }
 
 
-def fit_method(method: Method, source: Examples, target_inputs: Any, encoder: str | None, random_state: int) -> Fitted:
-    """The target's labels are no argument, so that they cannot reach a fit."""
-    name, settings = method.arguments(random_state)
+def fit_method(method: Method, source: Examples, target_inputs: Any, random_state: int) -> Fitted:
+    """Fit `method`, and predict the target. Text goes through `AdaptiveTextClassifier`, as in `textda adapt`."""
     if source.is_text:
-        classifier = AdaptiveTextClassifier(name, encoder=encoder, random_state=random_state, settings=settings)
+        classifier = AdaptiveTextClassifier(
+            method.estimator,
+            encoder=AdaptiveTextClassifier().encoder if method.encoder == AUTO_ENCODER else method.encoder,
+            features=method.features,
+            random_state=random_state,
+            settings=method.settings,
+        )
         predictions = classifier.fit_predict(source.inputs, source.labels.tolist(), target_inputs)
         return Fitted(source, target_inputs, classifier.chain_, predictions, classifier)
     X, y, sample_domain = _stacked(source, target_inputs)
-    chain = make_method(name, settings, random_state).fit(X, y, sample_domain=sample_domain)
+    chain = make_method(method.estimator, method.settings, random_state).fit(X, y, sample_domain=sample_domain)
     return Fitted(source, target_inputs, chain, chain.predict(X[sample_domain < 0]))
 
 

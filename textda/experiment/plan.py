@@ -8,13 +8,20 @@ from pathlib import Path
 from textda.data.corpora.catalog import find_tasks, is_toml
 from textda.data.corpora.corpus import Corpus, Definition
 from textda.data.corpora.corpus_reader import CorpusReader
-from textda.data.corpora.definition import check_names, read_toml
+from textda.data.corpora.definition import check_names, read_toml, validated
 from textda.data.splits import make_split
-from textda.errors import TextdaError
-from textda.experiment.method import CEILING, FEATURE_METHODS, REGRESSION_METHODS, TEXT_METHODS, Method, expand
-from textda.experiment.options import SYNTHETIC, Options
+from textda.errors import TextdaError, unknown_name
+from textda.experiment.method import AUTO_ENCODER, Method, Role, check_method, expand, in_domain_reference
+from textda.experiment.options import Options
 from textda.experiment.pipeline import MethodEntry, Pipeline, builtin_pipelines, is_pipeline, read_pipeline
+from textda.experiment.scoring import ACCURACY, MACRO_F1, MEAN_ERROR, METRICS, Metric
 from textda.experiment.task import Task
+from textda.features.encoders.encoder import load_encoder
+
+FEATURE_METHODS = ["svm", "tsvm", "mmde+svm", "mmde+tsvm"]
+TEXT_METHODS = [*FEATURE_METHODS, "auto"]
+REGRESSION_METHODS = ["svr", "rls", "mmde+svr", "mmde+rls"]
+UNEVEN_RATIO = 1.5  # classes are uneven if the largest has this many times the rows of the smallest
 
 
 @dataclass(frozen=True)
@@ -24,11 +31,13 @@ class Plan:
     Attributes
     ----------
     methods : list of Method
-        The ceiling, if there is one, comes last.
+        The in-domain reference, if there is one, comes last.
+    metrics : list of Metric
+        Those that the tables show. Differences, tests and choices are in the first.
     baseline : str or None
         The label of the method that the others are compared with.
     notes : list of str
-        About the data.
+        What a reader should know about the data.
     inputs : list of Path
         The files that the data came from.
     """
@@ -39,8 +48,8 @@ class Plan:
     options: Options
     tasks: list[Task]
     methods: list[Method]
+    metrics: list[Metric]
     baseline: str | None
-    encoder: str | None
     notes: list[str]
     inputs: list[Path]
 
@@ -52,22 +61,28 @@ class Plan:
     def corpora(self) -> list[Corpus]:
         return list({(task.corpus.name, task.corpus.path): task.corpus for task in self.tasks}.values())
 
+    @property
+    def sweeps(self) -> list[Method]:
+        """One setting of each sweep."""
+        return list({(each.sweep, each.swept): each for each in self.methods if each.role is Role.SETTING}.values())
+
+    def grid(self, member: Method) -> list[Method]:
+        """List the settings of the sweep that `member` belongs to."""
+        settings = [method for method in self.methods if method.role is Role.SETTING]
+        return [method for method in settings if (method.sweep, method.swept) == (member.sweep, member.swept)]
+
 
 def make_plan(name: str | None, options: Options) -> Plan:
+    """Read the data that `name` or `options` point to, and check every method against them."""
     if (name is None) == (options.source is None):
         raise TextdaError("Give either a name, such as `sample`, or --source and --target. `textda list` shows names.")
     title, pipeline, folder, chosen = _from_files(options) if name is None else _from_name(name)
     corpora = [corpus for corpus, _ in chosen]
     if len({corpus.is_regression for corpus in corpora}) > 1:
         raise TextdaError(f"{title} mixes regression and classification. Give each a pipeline of its own.")
-    encoder = options.encoder or pipeline.encoder
-    if encoder and not all(corpus.is_text for corpus in corpora):
-        raise TextdaError(f"An encoder reads text, and {title} has ready-made features. Leave the encoder out.")
+    is_regression, wanted_metrics = corpora[0].is_regression, options.metrics or pipeline.metrics
+    metrics = list(dict.fromkeys(find_metric(metric, is_regression) for metric in wanted_metrics))
     methods = _methods(pipeline, folder, corpora, options)
-    labels = [method.label for method in methods]
-    if not options.methods:
-        check_names("method", list(filter(None, [pipeline.baseline, *(p.beside for p in pipeline.published)])), labels)
-    baseline = pipeline.baseline or ("svr" if corpora[0].is_regression else "svm")
 
     readers = {corpus.path: CorpusReader(corpus, Path(options.data) if options.data else None) for corpus in corpora}
     tasks = _tasks([(readers[corpus.path], task) for corpus, task in chosen], pipeline, options)
@@ -81,32 +96,38 @@ def make_plan(name: str | None, options: Options) -> Plan:
         options=options,
         tasks=tasks,
         methods=methods,
-        baseline=baseline if baseline in labels else None,
-        encoder=encoder,
+        metrics=metrics or _usual_metrics(tasks),
+        baseline=_baseline(pipeline, methods, is_regression),
         notes=list(dict.fromkeys(filter(None, notes + [note for task in tasks for note in _data_notes(task)]))),
         inputs=[path for reader in readers.values() for path in reader.paths],
     )
 
 
-Choice = tuple[str, Pipeline, Path, list[tuple[Corpus, str]]]  # title, pipeline, its folder, (corpus, task)s
+def find_metric(name: str, is_regression: bool) -> Metric:
+    """Look a metric up among those for this kind of task. `macro-F1` is as good as `macro_f1`."""
+    known = {key: metric for key, metric in METRICS.items() if metric.for_regression == is_regression}
+    if metric := known.get(name.lower().replace("-", "_")):
+        return metric
+    raise unknown_name("metric", name, known)
 
 
-def _from_name(name: str) -> Choice:
-    if name == SYNTHETIC:
-        raise TextdaError(f"{name} has no scores to compare. From Python, call textda.evaluate.synthetic().")
+_Found = tuple[str, Pipeline, Path, list[tuple[Corpus, str]]]  # title, pipeline, its folder, (corpus, task)s
+
+
+def _from_name(name: str) -> _Found:
     pipelines = builtin_pipelines()
     if Path(name).is_file() and Path(name).suffix and not is_toml(name):
         raise TextdaError(f"{name} is not a TOML file. For two labelled files, give --source FILE --target FILE.")
     path = pipelines.get(name) or (Path(name) if is_toml(name) and is_pipeline(read_toml(Path(name))) else None)
     pipeline, folder = (read_pipeline(path), path.parent) if path else (Pipeline(tasks=[name]), Path())
-    found = [find_tasks(each, folder, () if path else [*pipelines, SYNTHETIC]) for each in pipeline.tasks]
+    found = [find_tasks(each, folder, () if path else pipelines) for each in pipeline.tasks]
     chosen = list({(corpus.path, task): (corpus, task) for corpus, tasks in found for task in tasks}.values())
     corpus, task = chosen[0]
     title = path.stem if path else corpus.name if is_toml(name) or name == corpus.name else task
     return title, pipeline, folder, chosen
 
 
-def _from_files(options: Options) -> Choice:
+def _from_files(options: Options) -> _Found:
     files = {"source": os.fspath(options.source or ""), "target": os.fspath(options.target or "")}
     if files["source"] == files["target"] or not all(files.values()):
         raise TextdaError("--source and --target must name two different inputs.")
@@ -120,26 +141,59 @@ def _from_files(options: Options) -> Choice:
 
 
 def _methods(pipeline: Pipeline, folder: Path, corpora: list[Corpus], options: Options) -> list[Method]:
-    first, is_regression = corpora[0], corpora[0].is_regression
-    entries = pipeline.methods
-    if not entries:
-        usual = REGRESSION_METHODS if is_regression else TEXT_METHODS if first.is_text else FEATURE_METHODS
-        entries = [MethodEntry(name=name) for name in first.definition.methods or usual]
-        folder = first.path.parent if first.path else folder
-    if options.methods:  # a label picks the pipeline's own entry, with its settings
-        labelled = {entry.label: entry for entry in entries if entry.label}
-        wanted = [
-            (labelled[name], folder) if name in labelled else (MethodEntry(name=name), Path())
-            for name in dict.fromkeys(options.methods)
-        ]
-    else:
-        wanted = [(entry, folder) for entry in entries]
-    methods = [method for entry, where in wanted for method in expand(entry, where, is_regression)]
-    methods += [Method(CEILING, CEILING)] if pipeline.ceiling else []
-    label, count = Counter(method.label for method in methods).most_common(1)[0]
+    is_regression, encoder = corpora[0].is_regression, os.fspath(options.encoder or pipeline.encoder or AUTO_ENCODER)
+    methods = [
+        method
+        for entry, where in _entries(pipeline, folder, corpora[0], options)
+        for method in expand(entry, where, encoder, options.features)
+    ]
+    methods += [in_domain_reference(is_regression, encoder)] if pipeline.ceiling else []
+    labels = [method.label for method in methods]
+    label, count = Counter(labels).most_common(1)[0]
     if count > 1:
         raise TextdaError(f"{count} methods are called {label!r}. Give each a label of its own.")
+    if not (options.methods or options.features):
+        named = [pipeline.baseline, *pipeline.spaces, *(figures.beside for figures in pipeline.published)]
+        check_names("method", list(filter(None, named)), labels)
+    for method in methods:
+        check_method(method, all(corpus.is_text for corpus in corpora), is_regression)
+    for name in {method.encoder for method in methods} - {AUTO_ENCODER, None}:
+        load_encoder(str(name))
     return methods
+
+
+def _entries(pipeline: Pipeline, folder: Path, corpus: Corpus, options: Options) -> list[tuple[MethodEntry, Path]]:
+    """List the methods that were asked for, each with the folder that its files are relative to."""
+    entries = pipeline.methods
+    if not entries:
+        usual = REGRESSION_METHODS if corpus.is_regression else TEXT_METHODS if corpus.is_text else FEATURE_METHODS
+        entries = [MethodEntry(name=name) for name in corpus.definition.methods or usual]
+        folder = corpus.path.parent if corpus.path else folder
+    labelled, asked = {entry.label: entry for entry in entries if entry.label}, []
+    for position, method in enumerate(options.methods):
+        if isinstance(method, str) and method in options.methods[:position]:
+            continue
+        if isinstance(method, str) and method in labelled:  # a label picks the pipeline's own entry, with its settings
+            asked.append((labelled[method], folder))
+        else:
+            keys = method if isinstance(method, dict) else {"name": method}
+            asked.append((validated(MethodEntry, keys, "methods"), Path()))
+    return asked or [(entry, folder) for entry in entries]
+
+
+def _baseline(pipeline: Pipeline, methods: list[Method], is_regression: bool) -> str | None:
+    """Find the label of the baseline. If that runs with several feature sets, the first of them serves."""
+    wanted, labels = pipeline.baseline or ("svr" if is_regression else "svm"), [method.label for method in methods]
+    with_features = (method.label for method in methods if method.label == f"{wanted} [{method.features}]")
+    return wanted if wanted in labels else next(with_features, None)
+
+
+def _usual_metrics(tasks: list[Task]) -> list[Metric]:
+    """Accuracy flatters a method that favours a large class, so macro-F1 joins it where classes are uneven."""
+    if tasks[0].corpus.is_regression:
+        return [MEAN_ERROR]
+    sizes = (Counter(task.split.target.labels).values() for task in tasks)
+    return [ACCURACY, MACRO_F1] if any(max(each) >= UNEVEN_RATIO * min(each) for each in sizes) else [ACCURACY]
 
 
 def _tasks(chosen: list[tuple[CorpusReader, str]], pipeline: Pipeline, options: Options) -> list[Task]:

@@ -1,67 +1,89 @@
-"""Run a plan: take what the cache has, compute the rest."""
+"""Run a plan: take what the cache has, and compute the rest."""
 
-from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from textda import progress
-from textda.experiment import cache
-from textda.experiment.cell import Cell
+from textda.experiment.cache import CellCache
 from textda.experiment.fingerprint import environment_digest
-from textda.experiment.job import Job
-from textda.experiment.method import Method, groups
-from textda.experiment.parallel import run_jobs
+from textda.experiment.measuring import measure
+from textda.experiment.method import Method, Role
+from textda.experiment.parallel import run_calls
 from textda.experiment.plan import Plan
-from textda.experiment.results import Results
-from textda.experiment.task import Task
-from textda.features.encoders.encoder import load_encoder
+from textda.experiment.results import Cells, Results
+from textda.experiment.scoring import Cell
+from textda.experiment.selection import chosen_cell
+from textda.experiment.task import Sample, Task
+
+OTHER_ENVIRONMENT = "Some workers had other code or library versions than this process. Their cells are not cached."
 
 
-class _Missing(NamedTuple):
+class _Job(NamedTuple):
+    """Methods that one worker measures on one sample, and where their cells are kept."""
+
     task: Task
     repeat: int
     methods: list[Method]
-    paths: list[Path]
+    paths: dict[str, Path]
 
 
 def run_plan(plan: Plan) -> Results:
-    cells, missing = _look_up(plan)
+    """Score every method on every repeat of every task. A method's failure is a cell, and does not stop the run."""
+    cache = CellCache(plan.options.cache)
+    cells, jobs = _look_up(plan, cache)
     reused, notes = len(cells), []
-
-    def jobs() -> Iterator[Job]:  # one at a time, so that only the samples in flight take memory
-        for number, (task, repeat, methods, _) in enumerate(missing):
-            yield Job(number, methods, task.sample(repeat), plan.encoder)
-
+    # Samples are drawn one at a time, so that only those in flight take memory.
+    calls = (partial(_work, job.methods, job.task.sample(job.repeat)) for job in jobs)
+    # An estimator object may hold what cannot travel, so it leaves this process only when the user asks.
+    n_jobs = plan.options.jobs or (None if all(method.spec for method in plan.methods) else 1)
     with (
-        progress.step(plan.name, reused + sum(len(each.methods) for each in missing)) as advance,
-        closing(run_jobs(jobs(), len(missing), plan.options.jobs, plan.options.scheduler)) as outcomes,
+        progress.step(plan.name, reused + sum(len(job.methods) for job in jobs)) as advance,
+        closing(run_calls(calls, len(jobs), n_jobs, plan.options.scheduler)) as outcomes,
     ):
         advance(reused)
-        for outcome in outcomes:
-            task, repeat, methods, paths = missing[outcome.number]
-            if plan.options.cache:
-                cache.store(paths, outcome)
-            if outcome.environment != environment_digest():
-                notes = [
-                    "Some workers had other code or library versions than this process. Their cells are not cached."
-                ]
-            for method, cell in zip(methods, outcome.cells, strict=True):
+        for number, (measured, environment) in outcomes:
+            task, repeat, methods, paths = jobs[number]
+            if environment != environment_digest():
+                notes, paths = [OTHER_ENVIRONMENT], {}
+            for method, cell in zip(methods, measured, strict=True):
                 cells[task.label, method.label, repeat] = cell
+                if method.label in paths:
+                    cache.store(paths[method.label], cell)
             advance(len(methods))
-    return Results(plan, cells, reused, notes)
+    return Results(plan, cells | _choices(plan, cells), reused, notes)
 
 
-def _look_up(plan: Plan) -> tuple[dict[tuple[str, str, int], Cell], list[_Missing]]:
-    encoder_digest = load_encoder(plan.encoder).fingerprint if plan.encoder else None
-    cells, missing = {}, []
+def _work(methods: list[Method], sample: Sample) -> tuple[list[Cell], str]:
+    return measure(methods, sample), environment_digest()
+
+
+def _look_up(plan: Plan, cache: CellCache) -> tuple[Cells, list[_Job]]:
+    """Return the cells that the cache has, and jobs for the others."""
+    fitted = [method for method in plan.methods if method.role is not Role.CHOICE]
+    groups: dict[object, list[Method]] = {}
+    for method in fitted:
+        groups.setdefault(method.shared_solve() or method.label, []).append(method)
+    cells: Cells = {}
+    jobs = []
     for task in plan.tasks:
         for repeat in range(task.protocol.repeats):
-            digest = cache.sample_digest(task.sample(repeat))
-            paths = {method.label: cache.cell_path(digest, method, encoder_digest) for method in plan.methods}
-            for label, path in paths.items():
-                if plan.options.cache and (cell := cache.load(path)):
-                    cells[task.label, label, repeat] = cell
-            left = [method for method in plan.methods if (task.label, method.label, repeat) not in cells]
-            missing += [_Missing(task, repeat, group, [paths[m.label] for m in group]) for group in groups(left)]
-    return cells, missing
+            paths = cache.paths(task.sample(repeat), fitted)
+            found = {label: cell for label, path in paths.items() if (cell := cache.load(path))}
+            cells |= {(task.label, label, repeat): cell for label, cell in found.items()}
+            missing = ([method for method in group if method.label not in found] for group in groups.values())
+            jobs += [_Job(task, repeat, methods, paths) for methods in missing if methods]
+    return cells, jobs
+
+
+def _choices(plan: Plan, cells: Cells) -> Cells:
+    return {
+        (task.label, choice.label, repeat): chosen_cell(
+            {setting.label: cells[task.label, setting.label, repeat] for setting in plan.grid(choice)}, plan.metrics[0]
+        )
+        for choice in plan.methods
+        if choice.role is Role.CHOICE
+        for task in plan.tasks
+        for repeat in range(task.protocol.repeats)
+    }

@@ -1,12 +1,21 @@
-"""Paired differences between two methods."""
+"""Paired differences between two methods, and tests of their significance.
+
+Each test returns a p-value. Its `alternative` is "two-sided", or "greater" to ask only whether the first is higher.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import stdtrit
+from numpy.typing import ArrayLike
+from scipy import sparse, stats
 
 CONFIDENCE = 0.95
+RESAMPLES = 1_999
+MOST_EXACT_PAIRS = 50
+
+Alternative: TypeAlias = Literal["two-sided", "greater"]
 
 
 @dataclass(frozen=True)
@@ -20,10 +29,63 @@ class Difference:
 
 
 def paired_difference(scores: Sequence[float], baseline: Sequence[float]) -> Difference:
-    differences = np.round(np.subtract(scores, baseline), 12)  # rounding error is not a win
+    """Summarise `scores - baseline`."""
+    differences = _differences(scores, baseline)
     mean, n = float(differences.mean()), len(differences)
     interval = None
     if n > 1:
-        half_width = float(stdtrit(n - 1, (1 + CONFIDENCE) / 2) * differences.std(ddof=1) / np.sqrt(n))
+        half_width = float(stats.t.ppf((1 + CONFIDENCE) / 2, n - 1) * stats.sem(differences))
         interval = (mean - half_width, mean + half_width)
     return Difference(mean, interval, int((differences > 0).sum()), int((differences < 0).sum()))
+
+
+def mcnemar(first_right: np.ndarray, second_right: np.ndarray, alternative: Alternative = "two-sided") -> float:
+    """McNemar's exact test: of the documents that only one method gets right, is the first's share one half?"""
+    only_first, discordant = int((first_right & ~second_right).sum()), int((first_right != second_right).sum())
+    return float(stats.binomtest(only_first, discordant, alternative=alternative).pvalue) if discordant else 1.0
+
+
+def wilcoxon(first: ArrayLike, second: ArrayLike, alternative: Alternative = "two-sided") -> float:
+    """Wilcoxon's signed-rank test of paired scores. Pairs that are equal are left out."""
+    differences = _differences(first, second)
+    differences = differences[differences != 0]
+    # Left to choose, SciPy meets a tie among a dozen pairs by trying every pattern of signs, which takes seconds.
+    method = "exact" if len(differences) <= MOST_EXACT_PAIRS else "asymptotic"
+    return (
+        float(stats.wilcoxon(differences, alternative=alternative, method=method).pvalue) if len(differences) else 1.0
+    )
+
+
+def macro_f1_permutation(
+    truth: np.ndarray, first: np.ndarray, second: np.ndarray, alternative: Alternative = "two-sided"
+) -> float:
+    """The paired permutation test of macro-F1, in which each document's two predictions are swapped at random.
+
+    McNemar's test is the same test of accuracy. Documents with the same true and predicted classes are swapped
+    together, by one binomial draw, so the cost does not grow with their number.
+    """
+    classes, codes = np.unique(np.concatenate([truth, first, second]), return_inverse=True)
+    kinds, counts = np.unique(codes.reshape(3, -1), axis=1, return_counts=True)
+    true, one, other = (sparse.eye_array(len(classes), format="csr")[row] for row in kinds)
+
+    def macro_f1(of_one: np.ndarray, of_other: np.ndarray) -> np.ndarray:
+        right = of_one @ true.multiply(one) + of_other @ true.multiply(other)
+        true_and_predicted = counts @ true + of_one @ one + of_other @ other
+        return (2 * right / np.maximum(true_and_predicted, 1)).sum(axis=1) / (true_and_predicted > 0).sum(axis=1)
+
+    swapped = np.random.default_rng(0).binomial(counts, 0.5, (1 + RESAMPLES, len(counts)))
+    swapped[0] = 0  # the predictions as they are
+    gains = _differences(macro_f1(counts - swapped, swapped), macro_f1(swapped, counts - swapped))
+    gains = np.abs(gains) if alternative == "two-sided" else gains
+    return float(np.mean(gains >= gains[0]))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust p-values for being tested together, by Holm's step-down method."""
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)[np.argsort(order)].tolist()
+
+
+def _differences(first: ArrayLike, second: ArrayLike) -> np.ndarray:
+    return np.round(np.subtract(first, second), 12)  # rounding error is not a win

@@ -1,6 +1,7 @@
 """A task of an experiment, and the rows that each repeat draws from it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Task:
     Attributes
     ----------
     name : str
-        As in results.csv.
+        The name that results.csv gives it.
     label : str
         The name, with the split's seed if the experiment has several. Unique in an experiment.
     seed : int
@@ -39,7 +40,16 @@ class Task:
     seed: int
 
     def sample(self, repeat: int = 0) -> Sample:
-        """The shuffled rows of one repeat: the same for every method, and on every call."""
+        """Draw the shuffled rows of one repeat. They are the same for every method, and on every call."""
+        source_rows, target_rows = self._draw(repeat)
+        return Sample(self.split.source.take(source_rows), self.split.target.take(target_rows), self.seed + repeat)
+
+    @cached_property
+    def target_rows(self) -> list[np.ndarray]:
+        """For each repeat, the positions in the split's target of the rows that it draws."""
+        return [self._draw(repeat)[1] for repeat in range(self.protocol.repeats)]
+
+    def _draw(self, repeat: int) -> tuple[np.ndarray, np.ndarray]:
         generator = np.random.default_rng([self.seed, repeat])
         source, target = self.split.source, self.split.target
         order = generator.permutation(len(source))
@@ -47,8 +57,7 @@ class Task:
         if not source.is_regression:  # a rare class must not vanish from the source
             _, first_rows = np.unique(source.labels[order], return_index=True)
             drawn[first_rows] = True
-        target_rows = generator.permutation(len(target))[: self._size(target)]
-        return Sample(source.take(order[drawn]), target.take(target_rows), self.seed + repeat)
+        return order[drawn], generator.permutation(len(target))[: self._size(target)]
 
     def _size(self, side: Examples) -> int:
         return max(1, min(round(self.protocol.fraction * len(side)), self.protocol.size or len(side)))

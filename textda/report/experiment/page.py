@@ -7,23 +7,20 @@ from threadpoolctl import threadpool_limits
 
 from textda.diagnostics import domain_distance as distances
 from textda.diagnostics.topics import HELD_CORRELATION, STABLE_SHIFT, Topic
-from textda.experiment.method import CEILING
+from textda.experiment.method import Role
 from textda.experiment.results import Results
+from textda.experiment.spaces import MEASURED_ROWS, Spaces, look_inside
 from textda.experiment.task import Task
-from textda.report.experiment import tables
 from textda.report.experiment.score_plots import difference_plot, error_curve, sweep_plots
-from textda.report.experiment.spaces import DRAWN_ROWS, MEASURED_ROWS, Spaces, look_inside, space_plots
+from textda.report.experiment.space_plots import DRAWN_ROWS, space_plots
+from textda.report.experiment.tables import confusion_table
 from textda.report.rendering.page import Bullets, Code, Heading, Page
-from textda.report.rendering.table import Table
+from textda.report.rendering.table import Table, TableDocument
 from textda.report.rendering.text import shortened
 
 DETAILED_TASKS = 3
 MOST_COLUMNS = 11
 MOST_MATRICES, MOST_MATRIX_CELLS = 6, 1_600
-SOLVER_NOTE = (
-    "The residual is the relative error in the neighbours' squared distances, and the gap is the objective's relative "
-    "distance from a proven bound. A solve has converged when both are small. Otherwise its alignment may be false."
-)
 TOPIC_NOTE = (
     "A topic is one latent dimension, named by the terms that correlate with its ends. A term is held if its "
     f"correlation is at least {HELD_CORRELATION} within each domain. The shift is the Kolmogorov-Smirnov distance "
@@ -32,19 +29,16 @@ TOPIC_NOTE = (
 )
 
 
-def experiment_page(results: Results) -> Page:
-    plan, page = results.plan, Page(tables.heading(results))
-    page.add(Heading("Results"), _upright(tables.score_table(results)), tables.summary_table(results))
+def experiment_page(results: Results, document: TableDocument) -> Page:
+    """Build the page from the tables of `document`, the plots of the scores, and a look inside the first tasks."""
+    plan, page = results.plan, Page(document.title)
+    page.add(Heading("Results"), *map(_upright, document.tables))
     with page.attempt("The plot of differences"):
         page.add(difference_plot(results))
-    if differences := tables.difference_table(results):
-        page.add(_upright(differences))
-    page.add(Bullets(["The best method is in bold.", *tables.explanation(results), *results.notes]))
-    if any(method.swept for method in plan.methods):
+    page.add(Bullets(document.notes))
+    if plan.sweeps:
         with page.attempt("The plots of sweeps"):
             page.add(Heading("Sensitivity"), sweep_plots(results))
-    if solver := tables.solver_table(results):
-        page.add(Heading("The solver"), SOLVER_NOTE, solver)
     if len(plan.tasks) > DETAILED_TASKS:
         page.add(f"Only the first {DETAILED_TASKS} of the {len(plan.tasks)} tasks are shown in detail below.")
     for number, task in enumerate(plan.tasks[:DETAILED_TASKS], 1):
@@ -56,9 +50,9 @@ def experiment_page(results: Results) -> Page:
 
 
 def _upright(table: Table) -> Table:
-    """A table of one task, or of many methods and few tasks, reads better turned."""
-    is_wide = len(table.rows) == 2 or len(table.rows[0]) > max(MOST_COLUMNS, len(table.rows))
-    return table.transposed() if is_wide else table
+    """Turn a table that is much wider than it is long, as one of many methods and few tasks is."""
+    columns, rows = len(table.rows[0]), len(table.rows)
+    return table.transposed() if table.may_turn and (rows <= 3 or columns > max(MOST_COLUMNS, rows)) else table
 
 
 def _add_task(page: Page, results: Results, task: Task, prefix: str) -> None:
@@ -80,7 +74,7 @@ def _add_task(page: Page, results: Results, task: Task, prefix: str) -> None:
             page.add(Heading("Latent topics", 3), _topic_table(spaces.topics), TOPIC_NOTE)
         page.add(
             Heading("Source and target", 3),
-            f"Up to {DRAWN_ROWS} rows a side, on the first two principal components of each space.",
+            f"Up to {DRAWN_ROWS} rows a side. A space of many dimensions is shown by two principal components.",
             space_plots(spaces, prefix, by_class=not results.plan.is_regression),
         )
     with page.attempt(f"The view of the errors on {task.label}"):
@@ -91,9 +85,7 @@ def _add_task(page: Page, results: Results, task: Task, prefix: str) -> None:
 
 
 def _distance_table(spaces: Spaces) -> Table:
-    named = {"before: original": spaces.original}
-    if spaces.method:
-        named[f"after: {spaces.method.label}"] = spaces.latent
+    named = {"before: original": spaces.original} | {f"after: {label}": X for label, X in spaces.latent.items()}
     rows = [["space", "dimensions", "distance of means / spread", "told apart linearly", "neighbours of own domain"]]
     for name, X in named.items():
         told_apart = distances.separability(X, spaces.is_source)
@@ -125,19 +117,19 @@ def _topic_table(topics: list[Topic]) -> Table:
 
 
 def _add_confusions(page: Page, results: Results, task: Task) -> None:
-    means = {method.label: results.mean(method.label, task) for method in results.plan.methods}
-    scored = {label: mean for label, mean in means.items() if mean is not None and label != CEILING}
+    methods = [method for method in results.plan.methods if method.role is not Role.IN_DOMAIN]
+    scored = {each.label: mean for each in methods if (mean := results.mean(each.label, task)) is not None}
     if not scored:
         return
-    labels = sorted(scored, key=lambda label: (label != results.plan.baseline, -scored[label]))
+    by_interest = sorted(scored, key=lambda label: (label != results.plan.baseline, -scored[label]))
     n_classes = len({*task.split.source.labels, *task.split.target.labels})
     page.add(Heading("Confusion matrices", 3))
     if n_classes**2 > MOST_MATRIX_CELLS:
         page.add(f"{n_classes:,} classes are too many to show. From Python, each cell of the results has its matrix.")
         return
-    shown = labels[: MOST_MATRICES if n_classes <= 6 else 2]
+    shown = [label for label in scored if label in by_interest[: MOST_MATRICES if n_classes <= 6 else 2]]
     page.add(
         "Target rows over all repeats, shaded by their share of the true class."
-        + (f" Of {len(labels)} methods, only the baseline and the best are shown." if shown != labels else ""),
-        [tables.confusion_table(results, task, label) for label in shown],
+        + (f" Of {len(scored)} methods, these are the baseline and the best." if len(shown) < len(scored) else ""),
+        [confusion_table(results, task, label) for label in shown],
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textda.experiment.method import CEILING, Method
+from textda.experiment.method import Method, Role
 from textda.experiment.results import Results
 from textda.experiment.statistics import CONFIDENCE
 from textda.experiment.task import Task
@@ -23,17 +23,17 @@ SETTING_NAMES = {"n_components": "dimension", "variance_weight": "lambda", "n_ne
 
 
 def difference_plot(results: Results) -> list[Plot]:
-    """Each method's paired difference from the baseline. Sweeps have plots of their own."""
+    """Draw each method's paired difference from the baseline. Sweeps have plots of their own."""
     plan = results.plan
-    found = {method.label: each for method in _unswept(results) if (each := results.difference(method.label))}
+    found = [(method, each) for method in _unswept(results) if (each := results.difference(method.label))]
 
     def paint(axes: "Axes") -> None:
         axes.axvline(0, color=GREY, linewidth=0.8)
-        for row, (label, difference) in enumerate(found.items()):
-            colour = GREY if label == CEILING else COLOURS[0]
+        for row, (method, difference) in enumerate(found):
+            colour = COLOURS[0] if method.competes else GREY
             axes.plot(difference.interval or [], [row, row] if difference.interval else [], color=colour)
             axes.plot(difference.mean, row, "o", color=colour)
-        axes.set_yticks(range(len(found)), [shortened(label, 34) for label in found])
+        axes.set_yticks(range(len(found)), [shortened(method.label, 34) for method, _ in found])
         axes.set(ylim=(len(found) - 0.5, -0.5), xlabel=f"Difference in {_lower(score_name(results))}")
         axes.locator_params(axis="x", nbins=5)
 
@@ -43,11 +43,12 @@ def difference_plot(results: Results) -> list[Plot]:
 
 
 def sweep_plots(results: Results) -> list[Plot]:
-    """One plot for each swept setting."""
+    """Draw one plot for each swept setting. In a grid, each combination of the other settings is a line."""
     sweeps: dict[str, dict[str, list[Method]]] = {}
     for method in results.plan.methods:
-        if method.swept:
-            sweeps.setdefault(method.swept, {}).setdefault(method.series, []).append(method)
+        for setting in method.swept if method.role is Role.SETTING else ():
+            others = [f"{other}={method.settings[other]}" for other in method.swept if other != setting]
+            sweeps.setdefault(setting, {}).setdefault(" ".join([method.sweep, *others]), []).append(method)
     return [_sweep_plot(results, number, *sweep) for number, sweep in enumerate(sweeps.items(), 1)]
 
 
@@ -85,19 +86,19 @@ def _sweep_plot(results: Results, number: int, setting: str, series: dict[str, l
 
 
 def error_curve(results: Results, task: Task, name: str) -> list[Plot]:
-    """The share of target rows within each error, over all repeats."""
+    """Draw the share of target rows within each error, over all repeats."""
     shares, curves = np.linspace(0, 1, 51), {}
     for method in _unswept(results):
         if results.mean(method.label, task) is not None:
             errors = np.concatenate([cell.errors for cell in results.repeats(task, method.label)])
             curves[method.label] = np.quantile(errors, shares)
-    unit = task.corpus.definition.unit
+    unit, rivals = task.corpus.definition.unit, {method.label for method in results.plan.methods if method.competes}
 
     def paint(axes: "Axes") -> None:
         entries = []
         for number, (label, errors) in enumerate(curves.items()):
             style: dict[str, Any] = {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % 3]}
-            entries.append((label, {"color": GREY, "linestyle": ":"} if label == CEILING else style))
+            entries.append((label, style if label in rivals else {"color": GREY, "linestyle": ":"}))
             axes.plot(errors, shares, **entries[-1][1])
         axes.set(xlim=(0, max(errors[-2] for errors in curves.values()) or 1), ylim=(0, 1))
         axes.set(xlabel="Error" + (f" ({shortened(unit, 20)})" if unit else ""), ylabel="Share of rows within it")
@@ -107,7 +108,7 @@ def error_curve(results: Results, task: Task, name: str) -> list[Plot]:
 
 
 def _unswept(results: Results) -> list[Method]:
-    return [method for method in results.plan.methods if not method.swept][:MOST_METHODS]
+    return [method for method in results.plan.methods if method.role is not Role.SETTING][:MOST_METHODS]
 
 
 def _lower(text: str) -> str:

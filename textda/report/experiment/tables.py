@@ -1,13 +1,14 @@
-"""The tables of an experiment and the text around them, free of any markup."""
+"""The tables of an experiment, free of any markup."""
 
 from collections import Counter
 from statistics import fmean, stdev
 
 from textda.data.readers.rows import counted
-from textda.experiment.ceiling import FOLDS
-from textda.experiment.method import CEILING
+from textda.experiment.comparison import choice_worth, clear_winner, oracle_settings, p_values
+from textda.experiment.method import Role
 from textda.experiment.pipeline import Published
 from textda.experiment.results import Results
+from textda.experiment.scoring import Metric
 from textda.experiment.statistics import CONFIDENCE, Difference
 from textda.experiment.task import Task
 from textda.report.rendering.table import Entry, Table
@@ -15,98 +16,116 @@ from textda.report.rendering.table import Entry, Table
 DECIMALS = 3
 
 
-def heading(results: Results) -> str:
-    plan = results.plan
-    description = plan.pipeline.description or (
-        plan.corpora[0].definition.description if len(plan.corpora) == 1 else ""
-    )
-    return f"{plan.name}: {description}" if description else plan.name
+def score_name(results: Results, metric: Metric | None = None) -> str:
+    """Name a metric, by default the run's first, with a capital and its unit."""
+    metric, unit = metric or results.plan.metrics[0], results.plan.corpora[0].definition.unit
+    return metric.title[0].upper() + metric.title[1:] + (f" ({unit})" if unit and metric.for_regression else "")
 
 
-def score_name(results: Results) -> str:
-    unit = results.plan.corpora[0].definition.unit
-    return ("Mean error" + (f" ({unit})" if unit else "")) if results.plan.is_regression else "Accuracy"
+def score_table(results: Results, metric: Metric, with_sizes: bool = True) -> Table:
+    """Give each task a row, as the MMDE paper's Table 1 does: its size, then each method's mean (sd).
 
-
-def score_table(results: Results) -> Table:
-    """A row for each task, as in the MMDE paper's Table 1: its size, then each method's mean (sd)."""
+    For text, a row above the tasks says which features each method used.
+    """
     tasks, columns = results.plan.tasks, _columns(results)
     unit = "documents" if all(task.corpus.is_text for task in tasks) else "rows"
-    header = ["task", f"source {unit}", f"target {unit}", "features"]
-    header += [column if isinstance(column, str) else column.label for column in columns]
-    rows = [list(map(Entry, header))]
+    size_names = [f"source {unit}", f"target {unit}", "dimensions"] if with_sizes else []
+    blank = [""] * len(size_names)
+    rows = [list(map(Entry, ["task", *size_names, *map(_label, columns)]))]
+    features = [" or ".join(results.features(column)) if isinstance(column, str) else "" for column in columns]
+    if any(features):
+        rows.append(list(map(Entry, ["features", *blank, *features])))
     for task in tasks:
-        sizes = [len(task.split.source), len(task.split.target), results.n_features(task)]
+        sizes = [len(task.split.source), len(task.split.target), results.n_features(task)] if with_sizes else []
         names = [task.label, *(f"{size:,}" if size else "" for size in sizes)]
-        rows.append([*map(Entry, names), *_score_entries(results, task)])
+        rows.append([*map(Entry, names), *_score_entries(results, task, metric)])
     if len(tasks) > 1:
-        rows.append([*map(Entry, ["mean", "", "", ""]), *_score_entries(results, None)])
-    repeated = any(task.protocol.repeats > 1 for task in tasks)
-    return Table(f"{score_name(results)} on the target" + (": mean (sd) over repeats" if repeated else ""), rows, True)
+        rows.append([*map(Entry, ["mean", *blank]), *_score_entries(results, None, metric)])
+    spread = ": mean (sd) over repeats" if any(task.protocol.repeats > 1 for task in tasks) else ""
+    return Table(f"{score_name(results, metric)} on the target{spread}", rows, may_turn=True)
 
 
 def summary_table(results: Results) -> Table:
-    """A row for each method: its overall mean, and its paired difference from the baseline."""
-    plan = results.plan
-    header = ["method", "mean", "difference", f"{CONFIDENCE:.0%} interval", "won-lost"]
-    rows = [list(map(Entry, header))]
-    for column, mean in zip(_columns(results), _score_entries(results, None), strict=True):
-        comparison = [""] * 3
+    """Give each method a row: its overall mean in each metric, and its paired difference from the baseline."""
+    plan, significance = results.plan, p_values(results)
+    names = ["mean"] if len(plan.metrics) == 1 else [metric.title for metric in plan.metrics]
+    rows = [list(map(Entry, ["method", *names, "diff.", f"{CONFIDENCE:.0%} interval", "won-lost", "p"]))]
+    means = (_score_entries(results, None, metric) for metric in plan.metrics)
+    for column, *scores in zip(_columns(results), *means, strict=True):
+        comparison = [""] * 4
         if isinstance(column, str) and (difference := results.difference(column)):
-            counts = [difference.higher, difference.lower][:: -1 if plan.is_regression else 1]
-            comparison = [_signed(difference.mean), _interval(difference), "-".join(map(str, counts))]
-        if mean.text:
-            rows.append([Entry(column if isinstance(column, str) else column.label), mean, *map(Entry, comparison)])
+            record = "-".join(map(str, [difference.higher, difference.lower][:: plan.metrics[0].sign]))
+            comparison = [_signed(difference.mean), _interval(difference), record, _p(significance.get(column))]
+        if any(score.text for score in scores):
+            rows.append([Entry(_label(column)), *scores, *map(Entry, comparison)])
     count, unit = (len(plan.tasks), "task") if len(plan.tasks) > 1 else (plan.tasks[0].protocol.repeats, "repeat")
-    title = f"{score_name(results)} over {counted(count, unit)}"
-    if plan.baseline is None:
-        return Table(title, [row[:2] for row in rows])
-    if count == 1:
-        rows = [[*row[:3], *row[4:]] for row in rows]  # one pair has no interval
-    return Table(f"{title}, and the paired difference from {plan.baseline}", rows)
+    title = f"{score_name(results) if len(names) == 1 else 'Means'} over {counted(count, unit)}"
+    if plan.baseline is not None:
+        title += f", and the paired difference{'' if len(names) == 1 else f' in {names[0]}'} from {plan.baseline}"
+    return _without_empty_columns(Table(title, rows))
 
 
 def difference_table(results: Results) -> Table | None:
-    """A row for each task, with each method's difference from the baseline. None if the others say it all."""
+    """Give each task a row, with each method's difference from the baseline. None if the summary says it all."""
     plan = results.plan
-    labels = [method.label for method in plan.methods if method.label not in (plan.baseline, CEILING)]
-    if not (plan.baseline and labels and len(plan.tasks) > 1 and any(t.protocol.repeats > 1 for t in plan.tasks)):
+    labels = [each.label for each in plan.methods if each.label != plan.baseline and each.role is not Role.IN_DOMAIN]
+    if not (plan.baseline and labels and len(plan.tasks) > 1):
         return None
-    rows = [list(map(Entry, ["task", *labels]))]
+    rows = []
     for task in plan.tasks:
-        differences = [results.difference(label, task) for label in labels]
-        texts = [f"{_signed(each.mean)} {_interval(each)}".strip() if each else "" for each in differences]
-        rows.append(list(map(Entry, [task.label, *texts])))
-    return Table(
-        f"Difference from {plan.baseline} on each task, with its {CONFIDENCE:.0%} interval over repeats", rows, True
-    )
+        significance, texts = p_values(results, task), []
+        for label in labels:
+            each = results.difference(label, task)
+            parts = [_signed(each.mean), _interval(each), f"({_p(significance[label])})"] if each else []
+            texts.append(" ".join(filter(None, parts)))
+        rows.append([task.label, *texts])
+    interval = f" [{CONFIDENCE:.0%} interval over repeats]" if any(t.protocol.repeats > 1 for t in plan.tasks) else ""
+    title = f"Difference in {plan.metrics[0].title} from {plan.baseline} on each task{interval} (p)"
+    return Table.of(title, ["task", *labels], *rows, may_turn=True)
+
+
+def choice_tables(results: Results) -> list[Table]:
+    """For each sweep that chooses a setting, show how much of the oracle's gain the choice keeps on each task."""
+    plan, tables = results.plan, []
+    for choice in (method for method in plan.methods if method.role is Role.CHOICE):
+        rows = [["task", "at random", "chosen", "oracle", "gain kept", "chosen most often"]]
+        for task in [*plan.tasks, None] if len(plan.tasks) > 1 else plan.tasks:
+            if worth := choice_worth(results, choice, task):
+                cells = results.repeats(task, choice.label) if task else results.runs(choice.label)
+                usual = Counter(cell.choice for cell in cells).most_common(1)[0][0].removeprefix(f"{choice.sweep} ")
+                scores = (f"{score:.{DECIMALS}f}" for score in (worth.blind, worth.chosen, worth.oracle))
+                kept = "" if worth.kept is None else f"{worth.kept:z.0%}"
+                rows.append([task.label if task else "mean", *scores, kept, usual])
+        if len(rows) > 1:
+            title = f"{score_name(results)} of {choice.sweep}, by how one of {len(plan.grid(choice))} settings is taken"
+            tables.append(Table.of(title, *rows))
+    return tables
 
 
 def solver_table(results: Results) -> Table | None:
-    """A row for each method that solves MMDE's or MVU's programme, over all its runs."""
-    solves: dict[str, list[dict]] = {}
+    """Give a row to each method that solves MMDE's or MVU's programme, over all its runs."""
+    header = ["method", "distance", "objective", "converged", "largest gap", "largest residual", "largest rank"]
+    rows = []
     for method in results.plan.methods:
-        name = f"{method.series}, any dimension" if method.shares_a_solve else method.label
-        cells = [cell for task in results.plan.tasks for cell in results.repeats(task, method.label)]
-        if found := [cell.solver for cell in cells if cell.solver]:
-            solves.setdefault(name, found)
-    header = ["method", "converged", "largest gap", "largest residual", "largest rank", "fewest edges between domains"]
-    rows = [
-        [
-            name,
-            f"{sum(solve['converged'] for solve in found)}/{len(found)}",
-            f"{max(solve['duality_gap'] for solve in found):.2%}",
-            f"{max(solve['residual'] for solve in found):.1e}",
-            str(max(solve["rank"] for solve in found)),
-            f"{min(solve['cross_edges'] for solve in found):,}",
-        ]
-        for name, found in solves.items()
-    ]
-    return Table.of("", header, *rows) if rows else None
+        if method.role is not Role.CHOICE and (solves := [c.solver for c in results.runs(method.label) if c.solver]):
+            distances = [solve["distance"] for solve in solves if solve["distance"] is not None]
+            rows.append(
+                [
+                    method.label,
+                    f"{fmean(distances):.3f}" if distances else "",
+                    f"{fmean(solve['objective'] for solve in solves):.4f}",
+                    f"{sum(solve['converged'] for solve in solves)}/{len(solves)}",
+                    f"{max(solve['duality_gap'] for solve in solves):.2%}",
+                    f"{max(solve['residual'] for solve in solves):.1e}",
+                    str(max(solve["rank"] for solve in solves)),
+                    f"{min(solve['cross_edges'] for solve in solves):,}",
+                ]
+            )
+    return Table.of("The solver", [*header, "fewest edges between domains"], *rows, may_turn=True) if rows else None
 
 
 def confusion_table(results: Results, task: Task, method: str) -> Table:
-    """Counts over all repeats, shaded by their share of the true class. Many or long names give way to numbers."""
+    """Count predictions over all repeats, shaded by their share of the true class. Long names give way to numbers."""
     counts: Counter[tuple[str, str]] = Counter()
     for cell in results.repeats(task, method):
         for true, row in zip(cell.classes, cell.confusion, strict=True):
@@ -121,35 +140,8 @@ def confusion_table(results: Results, task: Task, method: str) -> Table:
     return Table(method, rows)
 
 
-def explanation(results: Results) -> list[str]:
-    """How to read the tables, and whose data and figures they show."""
-    plan, lines = results.plan, []
-    for protocol in dict.fromkeys(task.protocol for task in plan.tasks):
-        limit = f", at most {protocol.size:,} rows" if protocol.size and protocol.fraction < 1 else ""
-        runs = f"Each of {protocol.repeats} repeats" if protocol.repeats > 1 else "A single run"
-        share = f"{protocol.fraction * 100:g}% of" if protocol.fraction < 1 else "all of"
-        amount = f"{protocol.size:,} rows, or all if fewer, of" if protocol.size and protocol.fraction == 1 else share
-        lines.append(f"{runs} uses {amount} each side{limit}. Target labels only score.")
-    if plan.baseline and any(task.protocol.repeats > 1 for task in plan.tasks):
-        lines.append(
-            "Repeats vary the rows drawn and the methods' seeds, not the domains or the deal of subcategories. "
-            "Their samples overlap, so an interval over repeats is too narrow for new data."
-        )
-    if plan.baseline and len(plan.tasks) > 1:
-        lines.append("An interval over tasks treats them as independent, though they may share data.")
-    if plan.pipeline.ceiling:
-        learner = "SVR" if plan.is_regression else "SVM"
-        lines.append(f"The ceiling is an {learner} cross-validated in {FOLDS} folds on the target's own labels alone.")
-    if plan.encoder:
-        lines.append("Every method, the baseline too, has the encoder's features.")
-    for source in dict.fromkeys(figures.source for figures in plan.pipeline.published):
-        labels = [figures.label for figures in plan.pipeline.published if figures.source == source]
-        lines.append(f"Published, not measured here: {', '.join(labels)}. {source}")
-    return lines + [f"Data: {corpus.definition.credit}" for corpus in plan.corpora if corpus.definition.credit]
-
-
 def _columns(results: Results) -> list[str | Published]:
-    """Method labels, each followed by its published figures."""
+    """List the methods' labels, each followed by its published figures."""
     labels, published = [method.label for method in results.plan.methods], results.plan.pipeline.published
     columns: list[str | Published] = []
     for label in labels:
@@ -157,25 +149,43 @@ def _columns(results: Results) -> list[str | Published]:
     return columns + [figures for figures in published if figures.beside not in labels]
 
 
-def _score_entries(results: Results, task: Task | None) -> list[Entry]:
-    """The scores of one task, or of all. Neither the ceiling nor a published figure can be the best."""
-    means = {method.label: results.mean(method.label, task) for method in results.plan.methods}
-    rivals = {label: round(mean, DECIMALS) for label, mean in means.items() if label != CEILING and mean is not None}
-    best = (min if results.plan.is_regression else max)(rivals.values()) if len(rivals) > 1 else None
-    tasks = [task] if task else results.plan.tasks
+def _label(column: str | Published) -> str:
+    return column if isinstance(column, str) else column.label
+
+
+def _score_entries(results: Results, task: Task | None, metric: Metric) -> list[Entry]:
+    """Give each column's score on one task, or on all."""
+    winner, oracles = clear_winner(results, task, metric), oracle_settings(results, task, metric)
     entries = []
     for column in _columns(results):
         if isinstance(column, Published):
-            known = [column.scores[each.name] for each in tasks if each.name in column.scores]
-            figure = fmean(known) if len(known) == len(tasks) else None if task else column.scores.get("mean")
+            applies = metric.for_regression or column.metric == metric.name
+            figure = _published_score(column, results, task) if applies else None
             entries.append(Entry("" if figure is None else f"{figure:.{DECIMALS}f}"))
-        elif (scores := results.scores(column, task)) is None:
-            cells = [cell for each in tasks for cell in results.repeats(each, column)]
+        elif (scores := results.scores(column, task, metric.name)) is None:
+            cells = results.repeats(task, column) if task else results.runs(column)
             entries.append(Entry(f"failed {sum(cell.failure is not None for cell in cells)}/{len(cells)}"))
         else:
             spread = f" ({stdev(scores):.{DECIMALS}f})" if task and len(scores) > 1 else ""
-            entries.append(Entry(f"{fmean(scores):.{DECIMALS}f}{spread}", column in rivals and rivals[column] == best))
+            text = f"{fmean(scores):.{DECIMALS}f}{spread}"
+            entries.append(Entry(text, best=column == winner, oracle=column in oracles))
     return entries
+
+
+def _published_score(figures: Published, results: Results, task: Task | None) -> float | None:
+    if task:
+        return figures.scores.get(task.name)
+    names = [each.name for each in results.plan.tasks]
+    return (
+        fmean(map(figures.scores.__getitem__, names))
+        if figures.scores.keys() >= set(names)
+        else figures.scores.get("mean")
+    )
+
+
+def _without_empty_columns(table: Table) -> Table:
+    columns = [column for column in table.transposed().rows if any(entry.text for entry in column[1:])]
+    return Table(table.title, columns).transposed()
 
 
 def _signed(value: float) -> str:
@@ -184,3 +194,7 @@ def _signed(value: float) -> str:
 
 def _interval(difference: Difference) -> str:
     return f"[{', '.join(map(_signed, difference.interval))}]" if difference.interval else ""
+
+
+def _p(value: float | None) -> str:
+    return "" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
