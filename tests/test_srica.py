@@ -134,6 +134,15 @@ def test_follows_tfidf_in_a_pipeline():
     assert pipeline.predict(texts[4:]).tolist() == ["+", "-"] * 2
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_tiny_target_does_not_hang_on_rounding_or_the_seed(seed):
+    texts = [f"{word} {thing}" for thing in ("book", "novel", "pan", "pot") for word in ("good", "bad")]
+    X, y = TfidfVectorizer().fit_transform(texts).toarray(), np.arange(8) % 2
+    X *= 1 + 1e-15 * np.random.default_rng(seed).normal(size=X.shape)
+    model = SRICA(random_state=seed).fit(X, y, np.repeat([1, -1], 4))
+    assert model.predict_proba(X)[np.arange(8), y].min() > 0.75
+
+
 @pytest.mark.parametrize(
     "scorer",
     [

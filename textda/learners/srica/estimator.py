@@ -47,7 +47,8 @@ class SRICA(TransformerMixin, DomainClassifier):
     n_rounds : int, default=8
         Rounds that guess the target rows' classes and also align each class. 0 aligns whole domains only.
     n_neighbors : int, default=4
-        Target neighbours whose probabilities are averaged with a row's own in those guesses.
+        Target neighbours whose probabilities are averaged with a row's own in those guesses. A small target gets
+        fewer: under half the rows of an average class.
     random_state : int, RandomState or None, default=0
         Seeds the SVD and the starting weights.
 
@@ -149,7 +150,10 @@ class SRICA(TransformerMixin, DomainClassifier):
 
         target, classes = X[~is_source], np.empty(len(X), dtype=int)
         classes[is_source] = labels
-        neighbours, _ = nearest_neighbours(normalize(target), self.n_neighbors)
+        # A neighbourhood must fit well inside a class. One that spans the target gives all rows the same
+        # probabilities, and rounding then picks their classes.
+        n_neighbors = min(self.n_neighbors, max(len(target) // len(self.classes_) - 1, 0) // 2)
+        neighbours, _ = nearest_neighbours(normalize(target), n_neighbors)
         with progress.step("Aligning the classes", self.n_rounds) as advance:
             for ramp in np.arange(1, self.n_rounds + 1) / self.n_rounds:  # early guesses are trusted least
                 weights = problem.unpack(flat)
