@@ -1,24 +1,58 @@
 """Compiled kernels, and running them on several cores."""
 
+import pickle
+import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class _CheckedCacheFile(IndexDataCacheFile):
+    """Machine code with a checksum. Without one, damage in the middle of a file would crash the process."""
+
+    def _save_data(self, name: str, data: Any) -> None:
+        content = self._dump(data)
+        super()._save_data(name, (zlib.crc32(content), content))
+
+    def _load_data(self, name: str) -> Any:
+        checksum, content = super()._load_data(name)
+        return pickle.loads(content) if zlib.crc32(content) == checksum else None
+
+
+class _ForgivingCache(FunctionCache):
+    """numba's cache of a function, where a file that cannot be read or written costs only a compilation."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file.__class__ = _CheckedCacheFile
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise nearly anything
+            with suppress(OSError):
+                self.flush()  # an empty index, so that the new code can be saved
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use. Sums may be reordered so that they vectorise. Infinities and NaN keep their meaning."""
-    jit: Any = partial(numba.njit, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
-    try:
-        return jit(cache=True)(function)
-    except RuntimeError:  # numba can write neither beside the package nor in the user's home
-        return jit(function)
+    compiled: Any = numba.njit(function, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+    with suppress(RuntimeError, OSError):  # numba can write neither beside the package nor in the user's home
+        compiled._cache = _ForgivingCache(function)  # what cache=True does, which offers no choice of class
+    return compiled
 
 
 def sparse_arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
