@@ -1,5 +1,6 @@
 import pickle
 import re
+import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -73,6 +74,35 @@ def test_rows_do_not_depend_on_batches(texts, stem):
         patch.setattr(tokens, "CHARACTERS_PER_BATCH", 5)
         np.testing.assert_array_equal(Tfidf(stem).fit_transform(texts).toarray(), X)
     np.testing.assert_array_equal(np.vstack([features.transform([text]).toarray() for text in texts]), X)
+
+
+@given(
+    st.lists(st.sampled_from([*"ab  \n,!!<\u0338\u0301我爱かﾞ\u3099가\u11a8ก⒈._ß", "the ", "cats "]), max_size=40).map(
+        "".join
+    ),
+    st.booleans(),
+    st.integers(1, 6),
+)
+def test_a_text_read_in_pieces_gives_the_same_row_and_names(text, stem, size):
+    whole = Tfidf(stem)
+    X = whole.fit_transform([text, "some words"])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tokens, "CHARACTERS_PER_BATCH", size)
+        cut = Tfidf(stem)
+        assert (cut.fit_transform([text, "some words"]) != X).nnz == (whole.transform([text]) != X[0]).nnz == 0
+    assert cut.get_feature_names_out().tolist() == whole.get_feature_names_out().tolist()
+
+
+@pytest.mark.parametrize("unit", ["many words, and more words. ", "我爱自然语言", "1,2,3,"])
+def test_a_long_text_takes_less_memory_than_its_own_size(unit, monkeypatch):
+    monkeypatch.setattr(tokens, "CHARACTERS_PER_BATCH", 2_000)
+    text = unit * (1_000_000 // len(unit))
+    Tfidf().fit([text[:10_000]])  # compiles
+    tracemalloc.start()
+    Tfidf().fit([text])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(text)
 
 
 def test_content_words_are_not_stop_words():

@@ -12,12 +12,14 @@ LONGEST_STEMMED = 40
 
 
 def stemmed(tokens: Tokens, stop_words: TermTable) -> Tokens:
-    """Each distinct word is stemmed once, and its hash replaced by its stem's."""
+    """Drop punctuation and stop words, and replace each other word's hash by its stem's."""
     tokens = tokens.keep((tokens.kinds != PUNCTUATION) & (stop_words.columns(tokens.hashes) < 0))
-    _, first, occurrence = np.unique(tokens.hashes, return_index=True, return_inverse=True)
-    stems = tokenise([_stem(word) if len(word) <= LONGEST_STEMMED else word for word in tokens.spell(first)])
+    occurrence = (words := TermTable(growing=True)).columns(tokens.hashes)
+    examples = np.empty(words.size, dtype=np.int64)
+    examples[occurrence] = np.arange(len(occurrence))
+    stems = tokenise([_stem(word) if len(word) <= LONGEST_STEMMED else word for word in tokens.spell(examples)])
     has_stem = np.diff(stems.ends, prepend=0) > 0
-    hashes = np.zeros(len(first), dtype=np.uint64)
+    hashes = np.zeros(len(examples), dtype=np.uint64)
     hashes[has_stem] = stems.hashes[stems.ends[has_stem] - 1]
     return tokens._replace(hashes=hashes[occurrence]).keep(has_stem[occurrence])
 

@@ -1,9 +1,22 @@
-"""Tokens -> the terms that are counted. The two lowest bits of a term's hash give its type."""
+"""Turn tokens into the terms that are counted. The two lowest bits of a term's hash give its type."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from textda.features.words.counting import GOLDEN, TermTable
-from textda.features.words.tokens import FNV_OFFSET, FNV_PRIME, LETTER, PUNCTUATION, UNSPACED, Tokens
+from textda.features.words.stems import stemmed
+from textda.features.words.tokens import (
+    FNV_OFFSET,
+    FNV_PRIME,
+    LETTER,
+    PUNCTUATION,
+    UNSPACED,
+    Tokens,
+    is_long,
+    pieces,
+    tokenise,
+)
 from textda.numerics.compiled import kernel
 
 MARK, WORD, PAIR, ROOT = range(4)
@@ -11,30 +24,37 @@ ROOT_LETTERS = 5
 D, E, G, N, S, Y, LETTER_I = map(ord, "degnsyi")
 
 
-def term_hashes(tokens: Tokens, rich: bool, stop_words: TermTable) -> np.ndarray:
-    """(tokens, 3): the hash of each token, of the pair that it ends and of its root, or 0 where there is none.
+def read_terms(batch: Sequence[str], stem: bool, stop_words: TermTable) -> Iterator[tuple[Tokens, np.ndarray]]:
+    """The tokens of one of `batches` and their terms: all at once, or piece by piece if it is one long text.
 
-    Unless `rich`, there are no roots, and only characters of unspaced scripts pair up, to stand in for words.
+    The terms are an array of shape (n_tokens, 3): the hash of each token, of the pair that it ends and of its root,
+    or 0 where there is none. With `stem` there are no roots, and only characters of unspaced scripts pair up, to
+    stand in for words.
     """
-    has_root = (
-        (tokens.kinds == LETTER) & (stop_words.columns(tokens.hashes) < 0)
-        if rich
-        else np.zeros(len(tokens.kinds), bool)
-    )
-    return _terms(tokens.hashes, tokens.kinds, tokens.ends, tokens.places, tokens.characters, has_root, rich)
+    previous = None
+    for texts in ([piece] for piece in pieces(batch[0])) if is_long(batch) else [batch]:
+        tokens = stemmed(tokenise(texts), stop_words) if stem else tokenise(texts)
+        carried = 0 if previous is None else min(len(previous.hashes), 1)
+        if previous is not None and carried:
+            tokens = tokens.after_last_of(previous)  # so that the pair across the cut is counted
+        has_root = (
+            np.zeros(len(tokens.kinds), dtype=bool)
+            if stem
+            else (tokens.kinds == LETTER) & (stop_words.columns(tokens.hashes) < 0)
+        )
+        terms = _terms(tokens.hashes, tokens.kinds, tokens.ends, tokens.places, tokens.characters, has_root, not stem)
+        terms[:carried] = 0
+        yield tokens, terms
+        previous = tokens
 
 
-def spell_terms(tokens: Tokens, positions: np.ndarray, slots: np.ndarray) -> list[str]:
-    """The spelling of `term_hashes(tokens)[positions, slots]`. A root ends in an asterisk."""
-    names = []
-    for position, slot, word in zip(positions.tolist(), slots.tolist(), tokens.spell(positions), strict=True):
-        if slot == 1:
-            joint = "" if tokens.kinds[position] == UNSPACED else " "
-            word = tokens.spell(np.array([position - 1]))[0] + joint + word
-        elif slot == 2:
-            start, stop = tokens.places[position]
-            word = word[: _root_end(tokens.characters, start, stop) - start] + "*"
-        names.append(word)
+def spell_terms(tokens: Tokens, positions: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """The spelling of `terms[positions, slots]`, for the terms of `tokens`. A root ends in an asterisk."""
+    names, is_pair, is_root = np.array(tokens.spell(positions), dtype=object), slots == 1, slots == 2
+    joints = np.where(tokens.kinds[positions[is_pair]] == UNSPACED, "", " ").astype(object)
+    names[is_pair] = np.array(tokens.spell(positions[is_pair] - 1), dtype=object) + joints + names[is_pair]
+    roots = tokens.places[positions[is_root]].tolist()
+    names[is_root] = [tokens.text[start : _root_end(tokens.characters, start, stop)] + "*" for start, stop in roots]
     return names
 
 

@@ -1,24 +1,22 @@
 """Sparse TF-IDF over hashed terms."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 from sklearn.utils.validation import check_is_fitted
 
 from textda import progress
 from textda.errors import TextdaError
 from textda.features.columns import as_texts
-from textda.features.words.counting import TermTable
-from textda.features.words.stems import stemmed
+from textda.features.words.counting import TermCounts, TermTable, count_terms, summed
 from textda.features.words.stop_words import STOP_WORDS
-from textda.features.words.terms import PAIR, ROOT, WORD, spell_terms, term_hashes
-from textda.features.words.tokens import Tokens, batches, hash_words, tokenise
-from textda.numerics.compiled import thread_map
+from textda.features.words.terms import PAIR, ROOT, WORD, read_terms, spell_terms
+from textda.features.words.tokens import Tokens, batches, hash_words, is_long
+from textda.numerics.compiled import kernel, spans, thread_count, thread_map
 
 ROOT_WEIGHT = 1.3
 SCARCE_TEXTS, AMPLE_TEXTS, SCARCE_PAIR_WEIGHT = 250, 1_000, 0.4
@@ -26,24 +24,27 @@ FEW_TEXTS = 50  # below this, a term of a single text is kept: there may be litt
 
 
 class Tfidf(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Rows of (1 + log count) * smoothed IDF, scaled to unit length, over the terms of two texts or more.
+    """Turn texts into sparse rows of (1 + log count) * smoothed IDF, scaled to unit length.
 
+    The columns are the terms of two texts or more, or of any text if there are fewer than 50.
     A text with no known word gives a row of zeros, whatever its punctuation.
 
     Parameters
     ----------
     stem : bool
-        If true, the terms are Porter stems, without punctuation and English stop words.
-        If false, they are words, punctuation, pairs of those, and the words' roots.
+        If true, the terms are Porter stems, without punctuation and stop words.
+        If false, they are words, punctuation, pairs of those, and the words' roots: their first five letters,
+        once the commonest English endings are dropped.
     stop_words : collection of str, or None
         The words that get no stem and no root. None stands for English function words.
     keep_names : bool
-        Whether to keep the spelling of the terms, for `get_feature_names_out`. Otherwise only hashes are kept.
+        Whether to keep the spelling of the terms, for `get_feature_names_out`. That takes a second pass over the
+        texts. Otherwise only hashes are kept.
 
     Attributes
     ----------
     hashes_, weights_ : ndarray of shape (n_terms,)
-        The hash and the inverse document frequency of each column's term.
+        The hash of each column's term, and the weight that its inverse document frequency gives it.
     stop_hashes_ : ndarray of shape (n_stop_words,)
     """
 
@@ -66,47 +67,33 @@ class Tfidf(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
             raise TextdaError(f"stop_words must be a list of words, or None for English, not {self.stop_words!r}.")
         self.stop_hashes_ = hash_words(STOP_WORDS if self.stop_words is None else self.stop_words)
         self._stop_table = TermTable(self.stop_hashes_)
-        table, parts = TermTable(np.empty(0, dtype=np.uint64), growing=True), []
-        with progress.step("Reading words", len(texts)) as advance:
-            for batch in batches(texts):
-                parts.append(self._count(batch, table))
-                advance(len(batch))
-        hashes = table.hashes
-        frequency = np.bincount(np.concatenate([part.indices for part in parts]), minlength=len(hashes))
-        kept = np.flatnonzero(frequency >= (2 if len(texts) >= FEW_TEXTS else 1))
-        if not len(kept):
-            raise TextdaError("The texts hold no words that they share. Check that the right column is read as text.")
-        kept = kept[np.lexsort((hashes[kept], -frequency[kept]))]  # common terms together, whatever the texts' order
+        hashes, parts = self._count_all(texts)
+        frequency = np.zeros(len(hashes), dtype=np.int32)
+        for part in parts:
+            np.add.at(frequency, part.terms, np.int32(1))
+        kept = _kept_terms(hashes, frequency, len(texts))
         self.hashes_ = hashes[kept]
         idf = np.log((1 + len(texts)) / (1 + frequency[kept])) + 1
         self.weights_ = (idf if self.stem else _rich_weights(idf, self.hashes_ % 4, len(texts))).astype(np.float32)
-        self._prepare()
+        self._table: TermTable | None = None
         self._names = self.terms(texts) if self.keep_names else None
         column = np.full(len(hashes), -1, dtype=np.int32)
         column[kept] = np.arange(len(kept))
-
-        def renumber(counts: sparse.csr_matrix) -> sparse.csr_matrix:
-            columns = column[counts.indices]
-            known = columns >= 0
-            indptr = np.concatenate([[0], np.cumsum(known)])[counts.indptr]
-            return self._weigh(
-                sparse.csr_matrix((counts.data[known], columns[known], indptr), (len(indptr) - 1, len(kept)))
-            )
-
-        return sparse.vstack(thread_map(renumber, parts), format="csr")
+        return _stacked(thread_map(lambda part: self._weigh(part._replace(terms=column[part.terms])), parts))
 
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         """The row of each text. It does not depend on the other texts."""
-        self._require_tables()
-        texts = as_texts(X, "X")
-        if not texts:
-            return sparse.csr_matrix((0, len(self.hashes_)), dtype=np.float32)
-        parts = thread_map(lambda batch: self._weigh(self._count(batch, self._table)), batches(texts))
-        return sparse.vstack(parts, format="csr")
+        table, texts = self._term_table(), as_texts(X, "X")
+
+        def rows(batch: Sequence[str]) -> sparse.csr_matrix:
+            counts = self._count(batch)
+            return self._weigh(counts._replace(terms=table.columns(counts.terms)))
+
+        return _stacked(thread_map(rows, list(batches(texts)) or [texts]))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The term of each column. A stem is spelled as the first word that had it, and a root ends in an asterisk."""
-        check_is_fitted(self)
+        check_is_fitted(self, "hashes_")
         names = getattr(self, "_names", None)
         if names is None:
             raise TextdaError("This Tfidf holds only hashes. Fit it with keep_names=True, or call terms(texts).")
@@ -114,42 +101,45 @@ class Tfidf(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
 
     def terms(self, texts: Sequence[str]) -> np.ndarray:
         """The spelling of each column as first met in `texts`, or "" if it is not in them."""
-        self._require_tables()
-        names = np.full(len(self.hashes_), "", dtype=object)
+        table = self._term_table()
+        names, unnamed = np.full(table.size, "", dtype=object), np.append(np.ones(table.size, dtype=bool), False)
         for batch in batches(texts):
-            tokens = self._tokens(batch)
-            hashes, first = np.unique(term_hashes(tokens, not self.stem, self._stop_table), return_index=True)
-            unnamed = np.flatnonzero(names == "")
-            _, found, columns = np.intersect1d(hashes, self.hashes_[unnamed], assume_unique=True, return_indices=True)
-            names[unnamed[columns]] = spell_terms(tokens, *np.divmod(first[found], 3))
+            for tokens, terms in self._read(batch):
+                columns = table.columns(terms.ravel())
+                found = np.flatnonzero(unnamed[columns])  # an unknown term's -1 picks the last entry, which is false
+                new, first = np.unique(columns[found], return_index=True)
+                names[new], unnamed[new] = spell_terms(tokens, *np.divmod(found[first], terms.shape[1])), False
         return names
 
-    def _require_tables(self) -> None:
-        if not hasattr(self, "_table"):
+    def _term_table(self) -> TermTable:
+        """Build the look-up tables on first use, so that a model file need not hold them."""
+        table = getattr(self, "_table", None)
+        if table is None:
             check_is_fitted(self, "hashes_")
-            self._prepare()
+            self._stop_table = TermTable(self.stop_hashes_)
+            table = self._table = TermTable(self.hashes_)
+        return table
 
-    def _prepare(self) -> None:
-        """Derive what a model file need not hold."""
-        self._is_word = (self.hashes_ % 4 == WORD).astype(np.float32)
-        self._table = TermTable(self.hashes_)
-        self._stop_table = TermTable(self.stop_hashes_)
+    def _read(self, batch: Sequence[str]) -> Iterator[tuple[Tokens, np.ndarray]]:
+        return read_terms(batch, self.stem, self._stop_table)
 
-    def _tokens(self, texts: Sequence[str]) -> Tokens:
-        return stemmed(tokenise(texts), self._stop_table) if self.stem else tokenise(texts)
+    def _count(self, batch: Sequence[str]) -> TermCounts:
+        counts = (count_terms(terms, tokens.ends) for tokens, terms in self._read(batch))
+        return summed(counts) if is_long(batch) else next(counts)
 
-    def _count(self, texts: Sequence[str], table: TermTable) -> sparse.csr_matrix:
-        tokens = self._tokens(texts)
-        return table.count(term_hashes(tokens, not self.stem, self._stop_table), tokens.ends)
+    def _count_all(self, texts: Sequence[str]) -> tuple[np.ndarray, list[TermCounts]]:
+        """The hash of every term, and each batch's counts, whose terms are positions among those hashes."""
+        table, parts, work = TermTable(growing=True), [], list(batches(texts))
+        with progress.step("Reading words", len(texts)) as advance:
+            for group in spans(len(work), thread_count()):
+                for counts in thread_map(self._count, work[group]):
+                    parts.append(counts._replace(terms=table.columns(counts.terms)))
+                    advance(len(counts.indptr) - 1)
+        return table.hashes, parts
 
-    def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
-        counts.data = (1 + np.log(counts.data)) * self.weights_[counts.indices]
-        wordless = counts @ self._is_word == 0
-        if wordless.any():
-            counts.data[np.repeat(wordless, np.diff(counts.indptr))] = 0
-            counts.eliminate_zeros()
-        inplace_csr_row_normalize_l2(counts)
-        return counts
+    def _weigh(self, counts: TermCounts) -> sparse.csr_matrix:
+        arrays = _unit_rows(counts.terms, 1 + np.log(counts.counts), counts.indptr, self.weights_, self.hashes_)
+        return sparse.csr_matrix(arrays, shape=(len(counts.indptr) - 1, len(self.hashes_)))
 
     def __sklearn_tags__(self) -> Tags:
         tags: Any = super().__sklearn_tags__()
@@ -158,8 +148,47 @@ class Tfidf(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         return tags
 
 
+def _kept_terms(hashes: np.ndarray, frequency: np.ndarray, n_texts: int) -> np.ndarray:
+    """The terms that become columns: the commonest first, and ties by hash, so that the texts' order cannot matter."""
+    kept = np.flatnonzero(frequency >= (2 if n_texts >= FEW_TEXTS else 1))
+    if not len(kept):
+        raise TextdaError("The texts hold no words that they share. Check that the right column is read as text.")
+    kept = kept[np.argsort(hashes[kept])]
+    rarity = (n_texts - frequency[kept]).astype(np.min_scalar_type(n_texts))  # small integers get a radix sort
+    return kept[np.argsort(rarity, kind="stable")]
+
+
 def _rich_weights(idf: np.ndarray, types: np.ndarray, n_texts: int) -> np.ndarray:
     """Among few texts, most terms that recur are function words and their pairs. So IDF then counts up to twice."""
     scarcity = np.interp(np.log(n_texts), np.log([SCARCE_TEXTS, AMPLE_TEXTS]), [1, 0])
     damping = (idf * np.where(types == PAIR, SCARCE_PAIR_WEIGHT, 1)) ** scarcity
     return idf * damping * np.where(types == ROOT, ROOT_WEIGHT, 1)
+
+
+def _stacked(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:
+    return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
+
+
+@kernel
+def _unit_rows(
+    columns: np.ndarray, values: np.ndarray, indptr: np.ndarray, weights: np.ndarray, hashes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The CSR arrays of the weighted rows, without unknown terms. A row that holds no word is left empty."""
+    data, indices = np.empty(len(columns), np.float32), np.empty(len(columns), np.int32)
+    starts, stored = np.zeros(len(indptr), np.int32), 0
+    for row in range(len(indptr) - 1):
+        first, has_word, squares = stored, False, 0.0
+        for at in range(indptr[row], indptr[row + 1]):
+            column = columns[at]
+            if column >= 0:
+                data[stored], indices[stored] = values[at] * weights[column], column
+                squares += data[stored] * data[stored]
+                has_word = has_word or hashes[column] & np.uint64(3) == WORD
+                stored += 1
+        if not has_word:
+            stored = first
+        length = np.sqrt(squares)
+        for at in range(first, stored):
+            data[at] = data[at] / length
+        starts[row + 1] = stored
+    return data[:stored], indices[:stored], starts
