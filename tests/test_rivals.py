@@ -19,11 +19,12 @@ from textda.embedding.coral import CORAL
 from textda.embedding.lsa import LSA
 from textda.embedding.msda import MSDA, denoiser
 from textda.embedding.nonnegative import NonNegative
+from textda.embedding.scl import SCL
 from textda.embedding.shared import SharedFeatures
 from textda.embedding.tca import TCA
 from textda.errors import TextdaError
 
-RIVALS = [LSA(), TCA(), CORAL(), MSDA()]
+RIVALS = [LSA(), TCA(), CORAL(), MSDA(), SCL()]
 TRANSFORMERS = [*RIVALS, NonNegative(), SharedFeatures()]
 DOMAIN = np.tile([1, -1, 2], 20)
 SOURCE = DOMAIN >= 0
@@ -128,7 +129,7 @@ class TestEveryTransformer:
         Z = clone(estimator).fit_transform(sparse.csr_array(X), sample_domain=DOMAIN)
         assert dense(Z) == pytest.approx(clone(estimator).fit_transform(X, sample_domain=DOMAIN), abs=1e-7)
 
-    def test_labels_change_nothing(self, estimator, X):
+    def test_target_labels_change_nothing(self, estimator, X):
         y = np.arange(60) % 2
         first, second = (clone(estimator).fit_transform(X, v, sample_domain=DOMAIN) for v in (y, y * SOURCE))
         assert np.array_equal(first, second)
@@ -159,7 +160,9 @@ def test_tiny_empty_repeated_and_one_domain_inputs_stay_bounded(estimator, rows,
     assert (Z**2).sum(axis=1).mean() < 1 + 1e-6
 
 
-@pytest.mark.parametrize("estimator", [LSA(5), TCA(5), CORAL(5), MSDA(n_pivots=5, max_features=50)], ids=repr)
+@pytest.mark.parametrize(
+    "estimator", [LSA(5), TCA(5), CORAL(5), MSDA(n_pivots=5, max_features=50), SCL(5, 5, max_features=50)], ids=repr
+)
 def test_nothing_square_or_dense_is_built_from_sparse_input(estimator):
     X = sparse.random_array((6000, 50_000), density=2e-5, rng=0, format="csr")
     tracemalloc.start()

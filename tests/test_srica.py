@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from textda.errors import TextdaError
-from textda.learners.srica.alignment import align, combined, guess_classes
+from textda.learners.srica.alignment import align, combined, pseudo_labels
 from textda.learners.srica.autoencoder import Autoencoder, symmetric_kl
 from textda.learners.srica.estimator import SRICA
 from textda.learners.srica.rica import SMOOTHING, fit_rica, rica_objective
@@ -85,7 +85,7 @@ def test_only_groups_in_both_domains_are_paired():
 def test_guesses_follow_the_mix_and_the_neighbours():
     def guesses(second, neighbours):
         proba = np.c_[1 - np.array(second), second]
-        return guess_classes(proba, np.array(neighbours, dtype=int), np.array([0.5, 0.5])).tolist()
+        return pseudo_labels(proba, np.array(neighbours, dtype=int), np.array([0.5, 0.5])).tolist()
 
     assert guesses([0.6, 0.7, 0.95, 0.99], [[]] * 4) == [0, 0, 1, 1]
     assert guesses([0.1, 0.6, 0.4, 0.9], [[1], [0], [3], [2]]) == [0, 0, 1, 1]

@@ -27,7 +27,7 @@ def count_rows(X: Matrix) -> int:
 
 
 def source_mask(sample_domain: ArrayLike | None, n_rows: int) -> np.ndarray:
-    """True on source rows. With no `sample_domain`, every row is source."""
+    """A mask that is true on the source rows. With no `sample_domain`, every row is source."""
     if sample_domain is None:
         return np.ones(n_rows, dtype=bool)
     domain = np.asarray(sample_domain)
@@ -63,11 +63,13 @@ def source_weights(sample_weight: ArrayLike | None, is_source: np.ndarray) -> np
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:
+    """Refuse a parameter that is not a whole number of at least `least`."""
     if not isinstance(value, numbers.Integral) or value < least:
         raise TextdaError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 def check_weight(name: str, value: object, allow_zero: bool = False) -> None:
+    """Refuse a parameter that is not a finite positive number."""
     if not isinstance(value, numbers.Real) or not 0 <= float(value) < np.inf or (value == 0 and not allow_zero):
         raise TextdaError(f"{name} must be a number {'of at least' if allow_zero else 'above'} 0, not {value!r}.")
 
@@ -87,7 +89,7 @@ class DomainEstimator(BaseEstimator):
     __metadata_request__fit = {"sample_domain": True}
 
     def _fit_input(self, X: Matrix, sample_domain: ArrayLike | None) -> tuple[Matrix, np.ndarray]:
-        """`X` as floats, dense or CSR (it may be the caller's own array: never write to it), and the source mask."""
+        """Return `X` as dense or CSR floats, and the source mask. `X` may be the caller's own: never write to it."""
         X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32])
         if sparse.issparse(X) and not X.has_canonical_format:
             X = X.copy()  # SciPy would otherwise sort the caller's indices in place
@@ -95,6 +97,10 @@ class DomainEstimator(BaseEstimator):
         return X, source_mask(sample_domain, X.shape[0])
 
     def _new_input(self, X: Matrix) -> Matrix:
+        """`X` as dense or CSR floats, checked against what the estimator was fitted on."""
+        is_ready = isinstance(X, sparse.csr_matrix) and X.dtype in (np.float32, np.float64) and X.shape[0] > 0
+        if is_ready and X.shape[1] == getattr(self, "n_features_in_", None) and np.isfinite(X.data).all():
+            return X  # scikit-learn's checks would take longer than classifying one short text
         check_is_fitted(self)
         return validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], reset=False)
 

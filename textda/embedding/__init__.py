@@ -1,1 +1,1 @@
-"""Matrices to latent matrices."""
+"""Transformers that map the rows of both domains into a common space."""

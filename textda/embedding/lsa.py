@@ -7,12 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.utils.extmath import randomized_svd
 
+from textda.embedding.columns import rows_using
 from textda.estimator import DomainEstimator, Matrix, check_count
-
-
-def rows_using(X: Matrix) -> np.ndarray:
-    """For each column, the number of rows in which it is not zero."""
-    return np.asarray((X != 0).sum(axis=0)).ravel()
 
 
 class LSA(TransformerMixin, DomainEstimator):

@@ -10,7 +10,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from textda.embedding.lsa import rows_using
+from textda.embedding.columns import most_used, rows_using
 from textda.errors import TextdaError
 from textda.estimator import DomainEstimator, Matrix, check_count, check_weight
 from textda.numerics.scales import typical_norm
@@ -73,11 +73,10 @@ class MSDA(TransformerMixin, DomainEstimator):
         if self.noise >= 1:
             raise TextdaError(f"noise is a probability and must be below 1, not {self.noise!r}.")
         X, _ = self._fit_input(X, sample_domain)
-        usage = rows_using(X)
-        self.columns_ = np.argsort(-usage, kind="stable")[: min(self.max_features, np.count_nonzero(usage)) or 1]
+        self.columns_ = most_used(X, self.max_features)
         hidden = X[:, self.columns_].astype(np.float64, copy=False)
         # tanh bends at 1, so make that the size of a typical non-zero value, as it is for word counts.
-        self.unit_ = float(np.sqrt(row_norms(hidden, squared=True).sum() / max(usage[self.columns_].sum(), 1))) or 1.0
+        self.unit_ = float(np.sqrt(row_norms(hidden, squared=True).sum() / max(rows_using(hidden).sum(), 1))) or 1.0
         hidden = hidden / self.unit_
         self.weights_, self.biases_, self.means_, variance = [], [], [], 0.0
         for _ in range(self.n_layers):

@@ -1,1 +1,1 @@
-"""Matrices to labels."""
+"""Classifiers and regressors for the rows of a source and a target domain."""

@@ -27,6 +27,7 @@ class HarmonicFunction(BaseEstimator):
         return self
 
     def predict(self, X: Matrix) -> np.ndarray:
+        """The values of each row. An empty row gets the mean of the clamped values."""
         is_sparse = sparse.issparse(X) or sparse.issparse(self.rows_)
         rows = sparse.vstack([self.rows_, X], "csr") if is_sparse else np.vstack([self.rows_, X])
         _, first, used, point = distinct_points(rows, zero_means_empty(self.rows_))
@@ -40,6 +41,7 @@ class HarmonicFunction(BaseEstimator):
         return values[len(self.values_) :]
 
     def _solve(self, points: Matrix, clamped: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """The free points' values that make the graph Laplacian vanish on them, by conjugate gradients."""
         edges = neighbour_edges(points, self.n_neighbors, clamped)
         lengths = squared_lengths(points, edges)
         weights = np.exp(-np.minimum(lengths / lengths.mean(), 10))  # the floor keeps outliers attached

@@ -25,7 +25,7 @@ class LinearClassifier(DomainClassifier):
         return softmax(self._new_input(X) @ self.coef_.T + self.intercept_.astype(np.float64), axis=1)
 
     def _set_weights(self, coef: np.ndarray, intercept: np.ndarray, scale: float = 1.0) -> None:
-        """From one row for each class, or from the single row that scores the second of two."""
+        """Store weights that come as a row for each class, or as the single row that scores the second of two."""
         if len(coef) == 1:
             coef, intercept = np.vstack([-coef, coef]), np.concatenate([-intercept, intercept])
         self.coef_, self.intercept_ = scale * coef, scale * intercept

@@ -1,6 +1,6 @@
 """Kernel regressors for one output or several: least squares, its Laplacian-regularised form, and SVR.
 
-All predict a weighted sum of Gaussian bumps. The bumps' width follows the spread of the source rows, so one set of
+All predict a weighted sum of Gaussian kernels. Their width follows the spread of the source rows, so one set of
 defaults serves raw features and embeddings of any scale.
 """
 
@@ -77,7 +77,7 @@ class RLS(KernelRegressor):
     bandwidth : float, default=2.0
         The Gaussian's standard deviation, in root mean square distances of the source rows from their mean.
     max_centres : int, default=2000
-        Up to this many rows the solution is exact. Beyond, a random sample of them carries the bumps (Nystroem).
+        Up to this many rows the solution is exact. Beyond, a random sample of them are the centres (Nystroem).
     random_state : int, RandomState or None, default=0
         Seeds that sample.
     """

@@ -18,6 +18,7 @@ class SourceOnly(MetaEstimatorMixin, DomainEstimator):
         self.estimator = estimator
 
     def fit(self, X: Matrix, y: ArrayLike | None = None, sample_domain: ArrayLike | None = None) -> Self:
+        """Fit a copy of `estimator` to the source rows and their labels."""
         X, is_source = self._fit_input(X, sample_domain)
         self.estimator_ = clone(self.estimator, safe=False)
         self.estimator_.fit(X[is_source], source_values(y, is_source))

@@ -14,7 +14,7 @@ from textda.numerics.class_prior import FEWEST_TARGET_ROWS, margins, offsets_for
 from textda.numerics.dual import ResumableModel
 
 ROUGH, FINE = 0.15, 0.002  # tolerances in the margin, for the rounds and for the last solve
-SHARPNESS = 10.0  # of the softmax that deals target rows to the classes
+SHARPNESS = 10.0  # of the softmax that assigns target rows to the classes
 
 
 class TSVM(LinearClassifier):
@@ -48,6 +48,7 @@ class TSVM(LinearClassifier):
         self.random_state = random_state
 
     def fit(self, X: Matrix, y: ArrayLike | None = None, sample_domain: ArrayLike | None = None) -> Self:
+        """Fit to the source rows, and then in rounds to the target rows' pseudo-labels as well."""
         check_weight("C", self.C)
         check_count("n_rounds", self.n_rounds, least=0)
         X, is_source = self._fit_input(X, sample_domain)
@@ -71,7 +72,7 @@ class TSVM(LinearClassifier):
 
 
 def most_confident(scores: np.ndarray, mix: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """Labels in about the given mix, and a mask of the most confident `share` of each class."""
+    """Return pseudo-labels in about the class prior `mix`, and a mask of the most confident `share` of each class."""
     scores = SHARPNESS * scores
     scores += offsets_for_mix(scores, mix)
     codes = scores.argmax(axis=1)

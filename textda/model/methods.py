@@ -55,6 +55,7 @@ EMBEDDINGS = {
     "tca": Builtin("embedding.tca:TCA", "transfer component analysis", "TCA"),
     "coral": Builtin("embedding.coral:CORAL", "correlation alignment", "CORAL"),
     "msda": Builtin("embedding.msda:MSDA", "marginalised stacked denoising autoencoder", "mSDA"),
+    "scl": Builtin("embedding.scl:SCL", "structural correspondence learning", "SCL"),
     "nonneg": Builtin("embedding.nonnegative:NonNegative", "positive and negative parts, for naive Bayes", "Non-neg."),
     "shared": Builtin("embedding.shared:SharedFeatures", "only the features that both domains use", "Shared"),
 }
@@ -84,6 +85,7 @@ LEARNERS = {
     "srica": Builtin(
         "learners.srica.estimator:SRICA", "stacked RICA layers and a domain-aligning autoencoder", "SRICA"
     ),
+    "dann": Builtin("learners.dann:DANN", "shallow domain-adversarial neural network", "DANN"),
     "rls": Builtin("learners.regressors:RLS", "regularised least squares", "RLS", regression=True),
     "svr": Builtin("learners.regressors:SVR", "support vector regression", "SVR", regression=True),
     "laprls": Builtin("learners.regressors:LapRLS", "Laplacian-regularised least squares", "LapRLS", regression=True),

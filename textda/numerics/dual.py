@@ -15,7 +15,7 @@ MOST_PASSES = 1_000
 
 
 class ResumableModel:
-    """One score for each class, on fixed rows whose targets and costs may change between calls to `solve`."""
+    """A linear model with a score for each class, on fixed rows whose targets and costs may change between calls to `solve`."""
 
     def __init__(self, X: Matrix, n_classes: int, hinge: bool, rng: np.random.RandomState) -> None:
         X = sparse.csr_matrix(X)
@@ -28,7 +28,10 @@ class ResumableModel:
         self.coef, self.intercept = self._weights[:, :-1], self._weights[:, -1]
 
     def solve(self, targets: np.ndarray, costs: np.ndarray, tolerance: float) -> None:
-        """`targets` has a column for each class: +1 or -1 for the hinge loss. Rows of cost 0 are left out."""
+        """Minimise the objective, starting from the last solution (a warm start).
+
+        `targets` has a column for each class, of +1 or -1 for the hinge loss. Rows of cost 0 are left out.
+        """
         order = np.flatnonzero((costs > 0) | self._duals.any(axis=0))
         seed = self._rng.randint(2**31)
 
@@ -41,6 +44,7 @@ class ResumableModel:
             self._weights[0] = -self._weights[1]
 
     def scores(self, X: Matrix) -> np.ndarray:
+        """The score of each class, for each row."""
         return X @ self.coef.T + self.intercept
 
 

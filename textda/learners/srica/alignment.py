@@ -23,12 +23,13 @@ def align(is_source: np.ndarray, groups: np.ndarray, weight: float) -> Alignment
 
 
 def combined(*alignments: Alignment) -> Alignment:
+    """One alignment that holds the pairs of all the given ones."""
     sources, targets, weights = zip(*alignments, strict=True)
     return Alignment(sparse.vstack(sources, "csr"), sparse.vstack(targets, "csr"), np.concatenate(weights))
 
 
-def guess_classes(proba: np.ndarray, neighbours: np.ndarray, mix: np.ndarray) -> np.ndarray:
-    """Each row's likeliest class, after averaging with its neighbours and scaling the classes towards `mix`."""
+def pseudo_labels(proba: np.ndarray, neighbours: np.ndarray, mix: np.ndarray) -> np.ndarray:
+    """Each row's pseudo-label, after averaging with its neighbours and Sinkhorn scaling to the class prior `mix`."""
     proba = proba + sum(proba[column] for column in neighbours.T) + 1e-12
     for _ in range(BALANCING_STEPS):
         proba /= proba.sum(axis=1, keepdims=True)

@@ -14,6 +14,8 @@ UNITS = (1.0, 0.3, 1.0, 0.15, 4.0, 1.0)  # L-BFGS measures each of `Weights` in 
 
 
 class Weights(NamedTuple):
+    """The parameters of the encoder, the decoder and the softmax classifier, or a gradient in each."""
+
     encoder: np.ndarray
     encoder_bias: np.ndarray
     decoder: np.ndarray
@@ -67,6 +69,7 @@ class Autoencoder:
         self.ends, self.units = np.cumsum(sizes), np.repeat(UNITS, sizes)
 
     def start(self, rng: np.random.RandomState) -> np.ndarray:
+        """Small random weights, as one flat vector."""
         return 0.1 * rng.standard_normal(len(self.units))
 
     def unpack(self, flat: np.ndarray) -> Weights:
@@ -74,6 +77,7 @@ class Autoencoder:
         return Weights(*(part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)))
 
     def improve(self, flat: np.ndarray, alignment: Alignment, steps: int) -> np.ndarray:
+        """The weights after at most `steps` of L-BFGS from `flat`."""
         return descend(lambda point: self.objective(point, alignment), flat, steps)
 
     def objective(self, flat: np.ndarray, alignment: Alignment) -> tuple[float, np.ndarray]:

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from textda import progress
 from textda.embedding.lsa import LSA
 from textda.estimator import DomainClassifier, Matrix, check_count, check_weight
-from textda.learners.srica.alignment import align, combined, guess_classes
+from textda.learners.srica.alignment import align, combined, pseudo_labels
 from textda.learners.srica.autoencoder import GAIN, Autoencoder, Weights
 from textda.learners.srica.rica import fit_rica
 from textda.numerics.scales import typical_norm
@@ -45,9 +45,9 @@ class SRICA(TransformerMixin, DomainClassifier):
     weight_decay : float, default=0.003
         Weight of the second stage's squared weights.
     n_rounds : int, default=8
-        Rounds that guess the target rows' classes and also align each class. 0 aligns whole domains only.
+        Rounds that give the target rows pseudo-labels and also align each class. 0 aligns whole domains only.
     n_neighbors : int, default=4
-        Target neighbours whose probabilities are averaged with a row's own in those guesses. A small target gets
+        Target neighbours whose probabilities are averaged with a row's own for its pseudo-label. A small target gets
         fewer: under half the rows of an average class.
     random_state : int, RandomState or None, default=0
         Seeds the SVD and the starting weights.
@@ -155,10 +155,10 @@ class SRICA(TransformerMixin, DomainClassifier):
         n_neighbors = min(self.n_neighbors, max(len(target) // len(self.classes_) - 1, 0) // 2)
         neighbours, _ = nearest_neighbours(normalize(target), n_neighbors)
         with progress.step("Aligning the classes", self.n_rounds) as advance:
-            for ramp in np.arange(1, self.n_rounds + 1) / self.n_rounds:  # early guesses are trusted least
+            for ramp in np.arange(1, self.n_rounds + 1) / self.n_rounds:  # early pseudo-labels count least
                 weights = problem.unpack(flat)
                 proba = np.exp(weights.log_proba(weights.encode(target)))
-                classes[~is_source] = guess_classes(proba, neighbours, one_hot.mean(axis=0))
+                classes[~is_source] = pseudo_labels(proba, neighbours, one_hot.mean(axis=0))
                 by_class = align(is_source, classes, ramp * CLASS_KL_SHARE * self.kl_weight)
                 flat = problem.improve(flat, combined(domains, by_class), ROUND_STEPS)
                 advance(1)
