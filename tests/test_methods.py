@@ -178,7 +178,7 @@ def test_a_bad_method_names_its_cause(mine, name, message):
 
 @pytest.mark.parametrize(
     "name",
-    ["KMMReweight", "OTMapping", "OTLabelProp", "SubspaceAlignment"]
+    ["KMMReweight", "OTMapping", "OTLabelProp", "SubspaceAlignment", "MultiLinearMongeAlignment"]
     + [f"{name}Adapter+logreg" for name in ("KMMReweight", "EntropicOTMapping", "OTLabelProp")],
 )
 def test_skadas_steps_predict_as_in_skada(name):
@@ -190,11 +190,26 @@ def test_skadas_steps_predict_as_in_skada(name):
         theirs = getattr(skada, name.partition("+")[0])()
         if "+" in name:
             theirs = skada.make_da_pipeline(theirs, LogisticRegression().set_fit_request(sample_weight=True))
-        theirs.fit(Z, np.where(DOMAIN < 0, -1, Y), sample_domain=np.where(DOMAIN < 0, -2, 1))
+        theirs.fit(Z, np.where(DOMAIN < 0, -1, Y), sample_domain=DOMAIN)
         np.testing.assert_array_equal(chain.predict(X), NAMES[theirs.predict(Z)])
         if name.startswith("KMM") or "+" in name:
             np.testing.assert_allclose(chain.predict_proba(X), theirs.predict_proba(Z), atol=1e-6)
     assert not sklearn.get_config()["enable_metadata_routing"]
+
+
+def test_skada_regresses_and_subsamples():
+    Z, values = LSA(5).fit_transform(X), Y * 2.0
+    chain = make_method("skada:JDOTRegressor").fit(Z, values, DOMAIN)
+    with skada_steps.skada_settings():
+        import skada
+
+        theirs = skada.JDOTRegressor()
+        theirs.fit(Z, np.where(DOMAIN < 0, np.nan, values), sample_domain=DOMAIN)
+    assert is_regressor(chain)
+    np.testing.assert_allclose(chain.predict(Z), theirs.predict(Z))
+    halved = make_method("skada:Subsampler+sklearn.neighbors:KNeighborsClassifier", {"train_size": 0.5})
+    assert 10 < halved.fit(Z, NAMES[Y], DOMAIN).learner_.n_samples_fit_ < 30
+    assert halved.score(Z[DOMAIN > 0], NAMES[Y][DOMAIN > 0]) > 0.9
 
 
 def test_skada_is_refused_rows_too_large_to_make_dense(monkeypatch):

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from textda.diagnostics.audit import Audit
     from textda.embedding.mmde.estimator import MMDE, MVU
     from textda.errors import TextdaError
     from textda.features.words.tfidf import Tfidf
@@ -22,6 +23,7 @@ __all__ = [
     "SRICA",
     "TSVM",
     "AdaptiveTextClassifier",
+    "Audit",
     "AutoAdapter",
     "MMDESelfTraining",
     "SourceOnly",
@@ -38,6 +40,7 @@ _MODULES = {
     "SRICA": "learners.srica.estimator",
     "TSVM": "learners.tsvm",
     "AdaptiveTextClassifier": "model.classifier",
+    "Audit": "diagnostics.audit",
     "AutoAdapter": "learners.auto.estimator",
     "MMDESelfTraining": "learners.mmde_self_training",
     "SourceOnly": "learners.source_only",

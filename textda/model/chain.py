@@ -1,6 +1,5 @@
 """A method as one estimator: embeddings, then a learner."""
 
-import copy
 from typing import Any, Self
 
 import numpy as np
@@ -76,12 +75,6 @@ class Chain(TransformerMixin, BaseEstimator):
             embeddings.append(fitted)
         self.embeddings_ = embeddings
         return self._fit_learner(original, data)
-
-    def resized(self, n_components: int, X: Matrix, y: ArrayLike, sample_domain: ArrayLike | None) -> "Chain":
-        """This chain with another dimension of its MMDE or MVU, from the same solve. Give the data of `fit`."""
-        other, original = copy.copy(self), TrainingSet.hiding_target_labels(X, y, sample_domain, None)
-        other.embeddings_ = [copy.copy(self.embeddings_[0]).set_params(n_components=n_components)]
-        return other._fit_learner(original, original._replace(X=other.transform(X)))
 
     def transform(self, X: Matrix) -> Matrix:
         """The rows as the learner sees them."""

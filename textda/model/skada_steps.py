@@ -105,7 +105,7 @@ class SkadaStep(BaseEstimator):
             numbers[is_source] = self._numbers[np.searchsorted(self.classes_, labels[is_source])]
         with skada_settings():
             self.estimator_ = clone(self.estimator)
-            domains = np.where(is_source, 1, -2)  # skada wants no number to stand for both a source and a target
+            domains = np.where(is_source, 2, -1)  # skada gives new rows -1, and may take 1 and -1 for one domain
             return getattr(self.estimator_, method)(_dense(X), numbers, sample_domain=domains, **metadata)
 
     def _apply(self, method: str, X: Matrix) -> Any:

@@ -15,7 +15,7 @@ MOST_PASSES = 1_000
 
 
 class ResumableModel:
-    """A linear model with a score for each class, on fixed rows whose targets and costs may change between calls to `solve`."""
+    """A linear model on fixed rows, whose targets and costs may change between calls to `solve`."""
 
     def __init__(self, X: Matrix, n_classes: int, hinge: bool, rng: np.random.RandomState) -> None:
         X = sparse.csr_matrix(X)
