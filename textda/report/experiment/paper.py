@@ -23,7 +23,7 @@ def latex_fragment(results: Results) -> str:
         notes.append(note.replace(plan.methods[-1].label, names[plan.methods[-1].label], 1))
     for metric in plan.metrics:
         table = score_table(results, metric, with_sizes=False)
-        header = [Entry("Task"), *(Entry(names.get(entry.text, entry.text)) for entry in table.rows[0][1:])]
+        header = [Entry(""), *(Entry(names.get(entry.text, entry.text)) for entry in table.rows[0][1:])]
         rows = [[Entry(_task_name(name.text)), *scores] for name, *scores in table.rows[1:]]
         about = heading(results).removeprefix(f"{plan.name}: ").rstrip(".")
         label = re.sub(r"[^A-Za-z0-9]+", "-", f"{plan.name}-{metric.name}")

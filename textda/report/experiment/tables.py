@@ -55,6 +55,7 @@ def summary_table(results: Results) -> Table:
         comparison = [""] * 4
         if isinstance(column, str) and (difference := results.difference(column)):
             record = "-".join(map(str, [difference.higher, difference.lower][:: plan.metrics[0].sign]))
+            record = record if len(plan.metrics) == 1 else ""  # a terminal has room for this or for a second mean
             comparison = [_signed(difference.mean), _interval(difference), record, _p(significance.get(column))]
         if any(score.text for score in scores):
             rows.append([Entry(_label(column)), *scores, *map(Entry, comparison)])
