@@ -17,6 +17,7 @@ from textda.experiment.results import Results
 FORMAT_VERSION = 1
 LIBRARIES = ("python", "numpy", "scipy", "scikit-learn", "numba", "nltk", "joblib", "cvxpy", "scs")
 ENCODER_LIBRARIES = ("onnxruntime", "tokenizers", "sentence-transformers", "transformers", "torch")
+PREDICTION_COLUMNS = ("task", "repeat", "id", "label")
 _SAID_ONCE = ("format_version", "credit")  # keys of a split's manifest that run.json has at its top
 
 
@@ -45,7 +46,7 @@ def predictions_csv(results: Results) -> str:
     labels = [method.label for method in results.plan.methods]
 
     def rows() -> Iterator[list[Any]]:
-        yield ["task", "repeat", "id", "label", *labels]
+        yield [*PREDICTION_COLUMNS, *labels]
         for task in results.plan.tasks:
             target = task.split.target
             for repeat, drawn in enumerate(task.target_rows):

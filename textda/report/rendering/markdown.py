@@ -29,6 +29,6 @@ def _block(table: Table) -> str:
 
 
 def _cell(entry: Entry) -> str:
-    is_figure = re.fullmatch(r"[\d.,+()\[\] -]*", entry.text) and not re.search(r"\]\S", entry.text)
+    is_figure = re.fullmatch(r"([\d.,+()\[\] -]|<(?=\d))*", entry.text) and not re.search(r"\]\S", entry.text)
     text = entry.text if is_figure else escape_markdown(entry.text)
     return f"**{text}**" if entry.best else text + "†" * entry.oracle
