@@ -54,6 +54,12 @@ def test_a_vector_does_not_depend_on_its_batch(folder, monkeypatch):
     assert not vector_folder().exists()
 
 
+def test_a_long_text_is_read_at_both_ends(folder):
+    encoder = SentenceEncoder(str(folder))  # its window has 64 tokens, of which two mark the ends
+    long, ends = "goal " * 42 + "soup " * 5_000 + "bread " * 20, "goal " * 42 + "bread " * 20
+    np.testing.assert_array_equal(encoder.encode([long]), encoder.encode([ends]))
+
+
 def test_the_built_in_runtime_imports_no_torch_and_sends_no_telemetry(folder):
     program = (
         "import os, sys; from textda.features.encoders.encoder import load_encoder; "

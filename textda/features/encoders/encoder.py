@@ -60,7 +60,7 @@ class SentenceEncoder:
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Return an array of shape (n_texts, width). Each distinct text is encoded once, unless the cache has it."""
-        visible = [text.strip()[: self.runtime.max_characters].encode("utf-8", "replace") for text in texts]
+        visible = [self.runtime.visible_part(text.strip()).encode("utf-8", "replace") for text in texts]
         keys = [hashlib.sha256(self.runtime.fingerprint.encode() + text).digest() for text in visible]
         distinct = dict(zip(keys, visible, strict=True))
         with closing(VectorCache()) as cache:

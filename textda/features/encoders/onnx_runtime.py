@@ -14,8 +14,8 @@ from textda.features.encoders.hub import WEIGHTS, has_required_files
 from textda.features.encoders.prompts import expected_prefix
 from textda.numerics.compiled import thread_map
 
-MAX_TOKENS = 128
-CHARACTERS_PER_TOKEN = 20  # a generous bound, which spares the tokenizer the middle of a long text
+MAX_TOKENS = 192  # of a longer text, the first two thirds come from its start and the rest from its end
+END_CHARACTERS = 2_000  # the tokenizer is spared all but this much of each end
 
 
 def runs_built_in(folder: Path) -> bool:
@@ -50,15 +50,20 @@ class OnnxRuntime:
             with (folder / file_name).open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         self.fingerprint = digest.hexdigest()[:32]
-        self.max_characters = CHARACTERS_PER_TOKEN * self._max_tokens
+
+    def visible_part(self, text: str) -> str:
+        """Return as much of a text as can affect its vector."""
+        return text if len(text) <= 2 * END_CHARACTERS else f"{text[:END_CHARACTERS]} {text[-END_CHARACTERS:]}"
 
     def run(self, texts: list[str]) -> np.ndarray:
         """Return a vector for each text."""
         with self._loading:
             tokenizer, session, words, positions = self._model
+        n_last = self._max_tokens // 3
 
         def vector(text: str) -> np.ndarray:
             ids = tokenizer.encode(self.prefix + text).ids
+            del ids[self._max_tokens - n_last : max(len(ids) - n_last, 0)]
             states = session.run(None, {"embeddings": (words[ids] + positions[: len(ids)])[None]})[0][0]
             return states.mean(axis=0) if self._pooling == "mean" else states[0]
 
@@ -76,7 +81,7 @@ class OnnxRuntime:
         onnxruntime.disable_telemetry_events()
         tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
         tokenizer.no_padding()
-        tokenizer.enable_truncation(self._max_tokens)
+        tokenizer.no_truncation()
         weights = {key.removeprefix("bert."): array for key, array in load_file(self._folder / WEIGHTS).items()}
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a text for each core is quicker than all cores on each text

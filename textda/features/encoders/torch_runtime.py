@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from textda.errors import missing_extra
-from textda.features.encoders.onnx_runtime import CHARACTERS_PER_TOKEN
 from textda.features.encoders.prompts import expected_prefix
 
 BATCH = 16
 LONGEST_WINDOW = 8192
+CHARACTERS_PER_TOKEN = 20  # a generous bound: the model never sees text beyond this many for each token of its window
 
 
 class TorchRuntime:
@@ -28,9 +28,13 @@ class TorchRuntime:
             self.model = model = SentenceTransformer(name, trust_remote_code=False)
         card = getattr(model, "_model_card_text", None) or ""
         self.prefix = expected_prefix(name, model.prompts, model.default_prompt_name, card)
-        self.max_characters = CHARACTERS_PER_TOKEN * min(model.max_seq_length or LONGEST_WINDOW, LONGEST_WINDOW)
+        self._max_characters = CHARACTERS_PER_TOKEN * min(model.max_seq_length or LONGEST_WINDOW, LONGEST_WINDOW)
         pooling = [sorted(module.get_config_dict().items()) for module in model if "Pooling" in type(module).__name__]
         self.fingerprint = self._digest(self._used_weights(), pooling, self._tokenizer_rules())
+
+    def visible_part(self, text: str) -> str:
+        """Return as much of a text as can affect its vector."""
+        return text[: self._max_characters]
 
     def run(self, texts: list[str]) -> np.ndarray:
         """Return a vector for each text."""
