@@ -172,6 +172,14 @@ def test_each_prediction_is_exported_beside_its_document(folder):
         assert np.mean(right) == pytest.approx(float(score["accuracy"]))
 
 
+@pytest.mark.parametrize("name", ["predictions.csv", "fragment.tex"])
+def test_a_users_file_with_the_name_of_an_output_is_kept(folder, name):
+    write(folder / name, "text,predicted_label\n")
+    with pytest.raises(TextdaError, match="not from a report"):
+        evaluate(text_corpus(folder), out=".")
+    assert (folder / name).read_text() == "text,predicted_label\n"
+
+
 def test_split_seeds_give_other_deals(folder):
     rows = [[*row, f"{row[1]}{number % 10}"] for number, row in enumerate(topic_rows(1))]
     write_csv(folder / "rows.csv", ["text", "topic", "part"], rows)

@@ -89,10 +89,10 @@ def _first_value(client: "Client", futures: list["Future"]) -> tuple["Future", A
                 _wait_for_a_worker(client)
         for future in futures:
             if future.done():
-                return future, result(client, future)
+                return future, _value(client, future)
 
 
-def result(client: "Client", future: "Future") -> Any:
+def _value(client: "Client", future: "Future") -> Any:
     """Fetch the value of `future`, which is computed again if its worker is lost meanwhile."""
     while True:
         try:

@@ -114,4 +114,6 @@ def _encoders(results: Results) -> list[str]:
     for method in results.plan.methods:
         for encoder in {cell.encoder for cell in results.runs(method.label) if cell.encoder}:
             users.setdefault(encoder, []).append(method.sweep or method.label)
+    if len(users) == 1:
+        return [f"The encoder is {portable(name)}." for name in users]
     return [f"The encoder is {portable(name)} for {', '.join(dict.fromkeys(each))}." for name, each in users.items()]
