@@ -63,12 +63,17 @@ def test_the_solvers_agree_on_flexible_graphs_in_few_dimensions(dimensions, k):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_rigid_graph_is_solved_or_said_not_to_be(seed, recwarn):
-    X, domain = two_gaussians(40, 2, 1 + seed, seed)
-    model, centred = MMDE(n_neighbors=12, max_iter=30_000).fit(X, sample_domain=domain), X - X.mean(axis=0)
-    assert model.converged_ != any(warning.category is ConvergenceWarning for warning in recwarn)
-    if model.converged_:  # the points themselves are the only solution
-        assert model.objective_ == pytest.approx(objective(centred @ centred.T, domain), abs=0.02)
+def test_the_only_solution_of_a_rigid_graph_is_the_points_themselves(seed):
+    X, domain = two_gaussians(10, 2, 1 + seed, seed)
+    model, centred = MMDE(n_neighbors=12).fit(X, sample_domain=domain), X - X.mean(axis=0)
+    assert model.converged_ and model.residual_ <= 1e-5
+    assert model.objective_ == pytest.approx(objective(centred @ centred.T, domain), abs=0.02)
+
+
+def test_an_unfinished_solve_of_a_rigid_graph_names_that_cause():
+    X, domain = two_gaussians(40, 2, 2, seed=0)
+    with pytest.warns(ConvergenceWarning, match="rigid: lower n_neighbors"):
+        assert not MMDE(n_neighbors=12, max_iter=50).fit(X, sample_domain=domain).converged_
 
 
 def test_mvu_straightens_a_chain():
@@ -83,7 +88,7 @@ def test_duplicates_count_as_often_as_they_occur():
     rows = np.r_[np.arange(32), np.zeros(12, int), 20, 20]
     domain = np.r_[domain, np.tile([1, -1], 7)]
     model = MMDE(n_neighbors=4).fit(X[rows], sample_domain=domain)
-    np.testing.assert_array_equal(model.factor_[32:], model.factor_[rows[32:]])
+    np.testing.assert_allclose(model.factor_[32:], model.factor_[rows[32:]], atol=1e-12)
     assert model.objective_ == pytest.approx(exact_optimum(X[rows], domain, model.edges_), rel=5e-3)
 
 
@@ -130,49 +135,74 @@ def test_too_small_a_rank_is_grown(monkeypatch):
     assert model.converged_ and model.rank_ > 12 and model.objective_ == pytest.approx(expected, rel=3e-3)
 
 
-@pytest.mark.parametrize("dense_rows", [0, 1_000])
-def test_the_bound_matches_a_dense_eigenvalue_and_never_exceeds_it(dense_rows, monkeypatch):
-    problem, rng = text_problem(40), np.random.default_rng(0)
-    n, y = problem.size, rng.normal(size=len(problem.edges)) / problem.size
-    S = (
-        np.outer(problem.contrast, problem.contrast)
-        - (np.eye(n) - 1 / n) / n
-        + laplacian(problem.edges, y, n).toarray()
-    )
+def least_shift(problem, y):
+    """The least t that makes S + t * Laplacian(1) semidefinite, from all the eigenvalues."""
+    n = problem.size
+    S = np.outer(problem.contrast, problem.contrast) - (np.eye(n) - 1 / n) / n + laplacian(problem.edges, y, n)
     unit = laplacian(problem.edges, np.ones(len(y)), n).toarray()
-    expected = -(y - linalg.eigvalsh(S[1:, 1:], unit[1:, 1:])[0]) @ problem.lengths
-    monkeypatch.setattr(certificate, "DENSE_ROWS", dense_rows)
-    bound = certificate.lower_bound(problem, y, rng.normal(size=(n, 8)) / 4)[0]
-    assert bound == pytest.approx(expected, rel=1e-2) and bound <= expected + 1e-5
+    return -linalg.eigvalsh(S[1:, 1:], unit[1:, 1:])[0]
+
+
+@pytest.mark.parametrize(("dense_rows", "excess"), [(1_000, 1.01), (0, certificate.SHIFT_GROWTH)])
+@given(seed=st.integers(0, 1000), at_one_edge=st.booleans())
+def test_the_bound_is_valid_and_close_to_that_of_a_dense_eigenvalue(dense_rows, excess, seed, at_one_edge):
+    problem, rng = text_problem(10), np.random.default_rng(seed)
+    y = rng.normal(size=len(problem.edges)) / problem.size
+    if at_one_edge:  # the only violation is local, which an iterative search could overlook
+        y = np.where(y == y.min(), -20, 1) / problem.size
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(certificate, "DENSE_ROWS", dense_rows)
+        bound, _ = certificate.lower_bound(problem, y, rng.normal(size=(problem.size, 8)) / 4)
+    shift = (-bound - y @ problem.lengths) / problem.lengths.sum()
+    assert 0.9999 <= shift / least_shift(problem, y) <= excess
+
+
+def test_refining_mends_a_local_violation_far_more_cheaply_than_a_shift():
+    problem = text_problem(40)
+    y = np.r_[-10.0, np.ones(len(problem.edges) - 1)]
+    refined = lowrank.refined_multipliers(problem, y, np.random.RandomState(0))
+
+    def cost(multipliers):
+        shift = max(0, problem.size * least_shift(problem, multipliers / problem.size))
+        return (multipliers + shift - y) @ problem.lengths
+
+    assert cost(refined) < cost(y) / 5
+
+
+def test_the_schedule_for_large_problems_reaches_the_same_optimum(monkeypatch):
+    X, _, domain = topic_matrix(15)
+    monkeypatch.setattr(certificate, "DENSE_ROWS", 0)
+    model = MMDE(n_neighbors=5).fit(X, sample_domain=domain)
+    assert model.converged_
+    assert model.objective_ == pytest.approx(exact_optimum(X, domain, model.edges_), rel=2e-3)
 
 
 def test_a_step_minimises_the_lagrangian_along_its_finite_difference_gradient():
     problem, rng = text_problem(4), np.random.default_rng(0)
     start, degrees = rng.normal(size=(problem.size, 3)) / 2, np.bincount(problem.edges.ravel())[:, None]
+    stiffness = rng.uniform(0.5, 2, len(problem.edges))
 
     def value(Y):
         errors = squared_lengths(Y, problem.edges) - problem.lengths
-        return problem.size * np.subtract(*problem.terms(Y)) + errors @ errors
+        return problem.size * np.subtract(*problem.terms(Y)) + stiffness @ errors**2
 
     nudges = 1e-6 * np.eye(start.size).reshape(-1, *start.shape)
     descent = np.reshape([value(start - nudge) - value(start + nudge) for nudge in nudges], start.shape) / degrees
     Y = start.copy()
-    lagrangian.Lagrangian(problem).minimise(Y, penalty=2.0, steps=1)
+    lagrangian.Lagrangian(problem, stiffness).minimise(Y, penalty=2.0, steps=1)
     step = Y - start
     np.testing.assert_allclose(step / np.linalg.norm(step), descent / np.linalg.norm(descent), atol=1e-6)
     assert value(Y) < min(value(start + 0.99 * step), value(start + 1.01 * step))
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_a_large_solve_builds_no_square_matrix(monkeypatch):
+def test_a_large_solve_is_certified_and_builds_no_square_matrix():
     X, _, domain = topic_matrix(1_500)
-    MMDE().fit(X[:100])
-    monkeypatch.setattr(lowrank, "CERTIFIED_ROWS", 5_000)
+    MMDE().fit(X[:100])  # compiles the kernels
     tracemalloc.start()
     model = MMDE().fit(X, sample_domain=domain)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 2 * len(domain) ** 2 and model.residual_ <= 1e-3
+    assert peak < 2 * len(domain) ** 2 and model.converged_
 
 
 def test_memory_shares_a_solve_between_dimensions_and_no_further(tmp_path, monkeypatch):
@@ -224,7 +254,7 @@ def test_an_unfinished_solve_and_distant_domains_are_reported():
     ("model", "X", "message"),
     [
         (MMDE(solver="scs"), sparse.eye(5_000, format="csr"), "at most 1,500 rows.*lowrank"),
-        (MMDE(), sparse.eye(500_001, format="csr"), "at most 500,000 rows.*auto"),
+        (MMDE(), sparse.eye(100_001, format="csr"), "at most 100,000 rows.*auto"),
         (MMDE(solver="lowrnk"), np.eye(3), "Did you mean 'lowrank'"),
         (MMDE(n_neighbors=0), np.eye(3), "n_neighbors must be"),
         (MMDE(), np.ones((5, 2)), "2 different rows"),

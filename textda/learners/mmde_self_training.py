@@ -95,7 +95,7 @@ class MMDESelfTraining(LinearClassifier):
         svm = ResumableModel(X, len(self.classes_), True, check_random_state(self.random_state))
         signs, costs = 2 * np.eye(len(self.classes_)) - 1, float(self.C) * is_source
         for name in ("class_mix_", *SOLVER_ATTRIBUTES):  # an earlier fit may have set them
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         adapts = np.sum(~is_source) >= FEWEST_TARGET_ROWS
         self.n_iter_ = 1 + (self.n_rounds if adapts else 0)
         if adapts:
@@ -128,7 +128,7 @@ class MMDESelfTraining(LinearClassifier):
             random_state=self.random_state,
             memory=self.memory,
         ).fit(X, sample_domain=np.where(is_source, 1, -1))
-        vars(self).update({name: getattr(mmde, name) for name in SOLVER_ATTRIBUTES})
+        self.__dict__.update({name: getattr(mmde, name) for name in SOLVER_ATTRIBUTES})
         return mmde.factor_
 
 

@@ -8,16 +8,16 @@ from textda.errors import TextdaError
 from textda.estimator import Matrix
 from textda.numerics.compiled import kernel, spans, sparse_arrays, thread_map
 
-EXACT_ROWS = 20_000  # sparse search among more rows than this is approximate:
-POSTINGS = 600  # each column proposes only the rows in which it weighs most,
-SHORTLIST = 10  # and this many times k of the proposed rows are measured exactly.
+EXACT_ROWS = 20_000  # the search among more sparse rows than this is approximate
+POSTINGS = 600  # the rows that its inverted index keeps for each column
+SHORTLIST = 10  # the candidates that it measures exactly, for each neighbour wanted
 DENSE_BLOCK = 4_000_000  # distances held at once
 
 
 def nearest_neighbours(
     X: Matrix, k: int, queries: Matrix | None = None, *, groups: tuple[np.ndarray, np.ndarray] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The `k` nearest rows of `X` to each query, nearest first, and their squared distances.
+    """Return the `k` nearest rows of `X` to each query, nearest first, and their squared distances.
 
     With no `queries`, each row of `X` is a query and not its own neighbour. `groups` numbers the rows and the
     queries, and bars neighbours of the query's own group. Where too few rows qualify, the index is -1.
@@ -39,6 +39,7 @@ def nearest_neighbours(
 def _search_dense(
     X: np.ndarray, queries: Matrix, groups: np.ndarray, own: np.ndarray, indices: np.ndarray, distances: np.ndarray
 ) -> None:
+    """Fill `indices` and `distances` by exact search, a block of queries at a time. `own` is each query's group."""
     centre = X.mean(axis=0, dtype=np.float64)  # far from the origin, norms would swamp distances
     X = X - centre
     norms = row_norms(X, squared=True)
@@ -52,6 +53,7 @@ def _search_dense(
 def _search_sparse(
     X: Matrix, queries: Matrix, groups: np.ndarray, own: np.ndarray, indices: np.ndarray, distances: np.ndarray
 ) -> None:
+    """Fill `indices` and `distances` through an inverted index, which lists the rows that use each column."""
     X, queries = sparse.csr_matrix(X, dtype=np.float64), sparse.csr_matrix(queries, dtype=np.float64)
     norms, exact = row_norms(X, squared=True), X.shape[0] <= EXACT_ROWS
     postings = sparse_arrays(X.tocsc() if exact else _heaviest_postings(X))
@@ -69,6 +71,7 @@ def _search_sparse(
 
 
 def _heaviest_postings(X: sparse.csr_matrix) -> sparse.csc_matrix:
+    """Build an inverted index that keeps, for each column, only the rows in which it weighs most."""
     postings = X.tocsc()
     for column in np.flatnonzero(np.diff(postings.indptr) > POSTINGS):
         weights = postings.data[postings.indptr[column] : postings.indptr[column + 1]]
@@ -91,6 +94,7 @@ def _insert(row: int, distance: float, indices: np.ndarray, distances: np.ndarra
 def _scan_all(
     products: np.ndarray, norms: np.ndarray, groups: np.ndarray, own: int, indices: np.ndarray, distances: np.ndarray
 ) -> None:
+    """Keep the nearest rows outside the group `own`. The distances still lack the query's squared norm."""
     farthest = distances[-1]
     for row in range(len(norms)):
         distance = norms[row] - 2 * products[row]
@@ -101,6 +105,7 @@ def _scan_all(
 
 @kernel
 def _accumulate(queries: tuple, query: int, postings: tuple, products: np.ndarray) -> None:
+    """Add one query's inner product with each indexed row to `products`."""
     (indptr, columns, values), (starts, rows, weights) = queries, postings
     for at in range(indptr[query], indptr[query + 1]):
         start, stop, value = starts[columns[at]], starts[columns[at] + 1], values[at]
@@ -118,6 +123,7 @@ def _search_exactly(
     indices: np.ndarray,
     distances: np.ndarray,
 ) -> None:
+    """Measure every row's distance to each query."""
     products = np.empty(len(norms))
     for query in range(len(indices)):
         products[:] = 0
@@ -136,6 +142,7 @@ def _search_shortlist(
     indices: np.ndarray,
     distances: np.ndarray,
 ) -> None:
+    """Shortlist rows by their inner products within the pruned index, then measure those rows exactly."""
     (indptr, columns, values), (starts, posted, _) = queries, postings
     products, spread = np.zeros(len(norms)), np.zeros(len(starts) - 1)
     shortlist, rough = np.empty(SHORTLIST * indices.shape[1], np.int64), np.empty(SHORTLIST * indices.shape[1])

@@ -1,49 +1,41 @@
 """A lower bound on MMDE's optimum, from any edge multipliers y.
 
-With S = ee' - variance_weight * (diag(mass) - mass mass') + Laplacian(y), take the least t >= 0 that makes
+With S = ee' - variance_weight * (diag(mass) - mass mass') + Laplacian(y), find a small t >= 0 that makes
 S + t * Laplacian(1) semidefinite. Then y + t is dual feasible, and -(y + t)'lengths bounds the optimum from below.
 """
 
-import warnings
 from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.linalg import LinearOperator, cg, eigsh, lobpcg
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from textda.embedding.mmde.graph import laplacian
 from textda.embedding.mmde.sdp import GAP_TOLERANCE, Problem
 
-DENSE_ROWS = 2_000
-BLOCK = 4
-MOST_ITERATIONS = 400
+DENSE_ROWS = 2_000  # up to this size, an n x n Cholesky factor gives the least t exactly
+SHIFT_GROWTH = 1.4  # beyond it, t grows by this factor until it passes a test,
+FALSE_PASS = 1e-6  # which too small a t passes with at most this probability
 
 
-def lower_bound(
-    problem: Problem, multipliers: np.ndarray, factor: np.ndarray, rough: bool = False
-) -> tuple[float, np.ndarray]:
-    """The bound, and the direction in which S is most negative: the column that `factor` lacks, if any.
-
-    A `rough` bound is looser, and quicker to find.
-    """
+def lower_bound(problem: Problem, multipliers: np.ndarray, factor: np.ndarray) -> tuple[float, np.ndarray]:
+    """Return the bound, and a direction in which S is negative if there is one: a column that `factor` lacks."""
     n, weight = problem.size, problem.variance_weight
     unit = laplacian(problem.edges, np.ones(len(multipliers)), n)
     slack = _Operator(
         laplacian(problem.edges, multipliers, n) - sparse.diags(weight * problem.mass),
         np.column_stack([problem.contrast, np.sqrt(weight) * problem.mass]),
     )
-    # Both matrices send the vector of ones to zero. This term makes the second definite and moves no eigenvalue.
-    metric = _Operator(unit, np.full((n, 1), n**-0.5))
     tolerable = GAP_TOLERANCE * sum(problem.terms(factor)) / problem.lengths.sum()  # the t that fills the tolerance
     if n <= DENSE_ROWS:
-        least, direction = _least_by_cholesky(slack, metric, tolerable)
+        shift, direction = _shift_by_cholesky(slack, unit, tolerable)
     else:
-        least, direction = _least_by_lobpcg(slack, metric, factor, tolerable * (4 if rough else 0.2))
-    return float(-(multipliers + max(0.0, -least)) @ problem.lengths), direction
+        shift, direction = _shift_by_trials(slack, unit, tolerable / 8)
+    return float(-(multipliers + shift) @ problem.lengths), direction
 
 
 class _Operator(LinearOperator):
-    """A sparse matrix plus columns @ columns.T."""
+    """The sum of a sparse matrix and `columns @ columns.T`, which is never built."""
 
     def __init__(self, matrix: sparse.csr_matrix, columns: np.ndarray) -> None:
         super().__init__(np.float64, matrix.shape)
@@ -53,8 +45,13 @@ class _Operator(LinearOperator):
         return self.matrix @ vectors + self.columns @ (self.columns.T @ vectors)
 
 
-def _least_by_cholesky(slack: _Operator, metric: _Operator, shift: float) -> tuple[float, np.ndarray]:
-    """Shift until a Cholesky factor exists. The least eigenvalue then stands out as the largest of the inverse."""
+def _shift_by_cholesky(slack: _Operator, unit: sparse.csr_matrix, shift: float) -> tuple[float, np.ndarray]:
+    """Find the least t from the least eigenvalue of S relative to the unit Laplacian.
+
+    S is shifted until it has a Cholesky factor. That eigenvalue then stands out as the largest of the inverse.
+    """
+    # Both matrices send the vector of ones to zero. This term makes the second definite and moves no eigenvalue.
+    metric = _Operator(unit, np.full((unit.shape[0], 1), unit.shape[0] ** -0.5))
     while True:
         columns = np.hstack([slack.columns, np.sqrt(shift) * metric.columns])
         shifted = (slack.matrix + shift * metric.matrix).toarray(order="F")
@@ -66,23 +63,37 @@ def _least_by_cholesky(slack: _Operator, metric: _Operator, shift: float) -> tup
     solve = partial(linalg.blas.dtrsv, upper)
     inverse = LinearOperator(slack.shape, lambda vector: solve(metric @ solve(vector), trans=1), dtype=np.float64)
     values, vectors = eigsh(inverse, k=1, v0=np.random.default_rng(0).normal(size=len(upper)), tol=1e-4)
-    return 1 / values[0] - shift, solve(vectors[:, 0])
+    return max(0.0, shift - 1 / values[0]), solve(vectors[:, 0])
 
 
-def _least_by_lobpcg(
-    slack: _Operator, metric: _Operator, factor: np.ndarray, precision: float
-) -> tuple[float, np.ndarray]:
-    """By LOBPCG, from the best directions within the factor and random ones. Its error bound is subtracted."""
-    degrees = metric.matrix.diagonal()
-    basis = np.linalg.qr(factor.astype(np.float64))[0]
-    within = linalg.eigh(basis.T @ (slack @ basis), basis.T @ (metric @ basis))[1][:, : BLOCK // 2]
-    start = np.hstack([basis @ within, np.random.default_rng(0).normal(size=(len(basis), BLOCK // 2))])
-    inverse_degrees = sparse.diags(1 / degrees)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # an early stop widens the error bound
-        values, vectors = lobpcg(
-            slack, start, metric, inverse_degrees, tol=precision, maxiter=MOST_ITERATIONS, largest=False
-        )
-    least, direction = values.min(), vectors[:, values.argmin()]
-    remainder = slack @ direction - least * (metric @ direction)
-    solved, _ = cg(metric, remainder, rtol=1e-3, M=inverse_degrees)
-    return least - np.sqrt(abs(remainder @ solved)), direction
+def _shift_by_trials(slack: _Operator, unit: sparse.csr_matrix, shift: float) -> tuple[float, np.ndarray]:
+    """Raise t from `shift` until conjugate gradients meet no negative curvature. Memory is linear in the edges."""
+    rng = np.random.default_rng(0)
+    # Counting the columns' second term twice makes S positive on the vector of ones, and changes no other sign.
+    columns, direction = slack.columns * [1, np.sqrt(2)], rng.normal(size=unit.shape[0])
+    while (found := _negative_direction(_Operator(slack.matrix + shift * unit, columns), rng)) is not None:
+        shift, direction = SHIFT_GROWTH * shift, found
+    return shift, direction
+
+
+def _negative_direction(operator: _Operator, rng: np.random.Generator) -> np.ndarray | None:
+    """Return None if the operator is positive definite, and otherwise the direction that stopped the proof.
+
+    Conjugate gradients solve for a standard normal right-hand side. While all curvatures are positive, the residual's
+    component along an eigenvector of eigenvalue <= 0 cannot shrink. So the residual falls below FALSE_PASS only if no
+    such eigenvector exists, or if that component began so small, which has a probability below FALSE_PASS.
+    """
+    scale = np.asarray(abs(operator.matrix).sum(axis=1)).ravel() ** -0.5  # a diagonal preconditioner
+    residual = rng.normal(size=len(scale))
+    direction, norm = residual.copy(), residual @ residual
+    for _ in range(10 * len(scale)):  # exact arithmetic would need a tenth of this at most
+        image = scale * (operator @ (scale * direction))
+        curvature = direction @ image
+        if curvature <= 0:
+            break
+        residual -= norm / curvature * image
+        last_norm, norm = norm, residual @ residual
+        if norm < FALSE_PASS**2:
+            return None
+        direction = residual + norm / last_norm * direction
+    return scale * direction

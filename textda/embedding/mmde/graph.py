@@ -15,7 +15,7 @@ from textda.numerics.neighbours import nearest_neighbours
 
 
 def row_keys(X: Matrix) -> np.ndarray:
-    """A 64-bit key for each row: equal for equal rows, sparse or dense, and 0 for a row of zeros."""
+    """Hash each row to 64 bits. Equal rows get equal keys, whether sparse or dense, and a row of zeros gets 0."""
     rows = sparse.csr_matrix(X, dtype=np.float64, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
@@ -25,14 +25,18 @@ def row_keys(X: Matrix) -> np.ndarray:
 
 
 def zero_means_empty(X: Matrix) -> bool:
-    """Whether a row of zeros is a missing document (sparse or unit-length rows), not a point like any other."""
+    """Tell whether a row of zeros is an empty document, as among sparse or unit-length rows, or an ordinary point."""
     filled = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
     norms = row_norms(X)
     return bool(2 * filled < X.shape[0] * X.shape[1] or np.allclose(norms[norms > 0], 1))
 
 
 def distinct_points(X: Matrix, skip_empty: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct rows' keys, sorted, and the first row with each. Then the rows not skipped, and each one's point."""
+    """Merge equal rows into points.
+
+    Returns the points' keys in sorted order, each point's first row, the rows that were not skipped as empty, and
+    the point of each of those rows.
+    """
     keys = row_keys(X)
     rows = np.flatnonzero(keys != 0) if skip_empty else np.arange(len(keys))
     distinct, first, point = np.unique(keys[rows], return_index=True, return_inverse=True)
@@ -40,9 +44,9 @@ def distinct_points(X: Matrix, skip_empty: bool) -> tuple[np.ndarray, np.ndarray
 
 
 def neighbour_edges(X: Matrix, k: int, is_source: np.ndarray, cross_k: int = 0) -> np.ndarray:
-    """Pairs (i < j) of the symmetric k-nearest-neighbour graph, with its components joined by their shortest links.
+    """Return the edges (i < j) of the symmetric k-nearest-neighbour graph.
 
-    `cross_k` adds each row's nearest rows of the other domain.
+    Its components are joined by their shortest links. `cross_k` adds each row's nearest rows of the other domain.
     """
     n = X.shape[0]
     found = [nearest_neighbours(X, k)[0]]
@@ -56,7 +60,7 @@ def neighbour_edges(X: Matrix, k: int, is_source: np.ndarray, cross_k: int = 0) 
 
 
 def _shortest_links(X: Matrix, pairs: np.ndarray) -> np.ndarray:
-    """The shortest link out of each component but the largest: one round of Boruvka's algorithm."""
+    """Find the shortest link out of each component but the largest: one round of Boruvka's algorithm."""
     n = X.shape[0]
     count, component = connected_components(sparse.csr_matrix((np.ones(len(pairs)), pairs.T), (n, n)), directed=False)
     if count == 1:
@@ -69,7 +73,7 @@ def _shortest_links(X: Matrix, pairs: np.ndarray) -> np.ndarray:
 
 
 def squared_lengths(X: Matrix, edges: np.ndarray) -> np.ndarray:
-    """From differences, which stay exact for rows that nearly coincide."""
+    """Return each edge's squared length, from the difference of its rows, which stays exact if they nearly coincide."""
     X = X.astype(np.float64, copy=False)
     if sparse.issparse(X):
         return _sparse_lengths(X.indptr, X.indices, X.data, X.shape[1], edges)
@@ -81,6 +85,7 @@ def squared_lengths(X: Matrix, edges: np.ndarray) -> np.ndarray:
 def _sparse_lengths(
     indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, edges: np.ndarray
 ) -> np.ndarray:
+    """Measure the edges between CSR rows, by writing each difference into one dense row."""
     lengths, difference = np.zeros(len(edges)), np.zeros(width)
     for edge in range(len(edges)):
         for row, sign in ((edges[edge, 0], 1.0), (edges[edge, 1], -1.0)):
@@ -96,13 +101,14 @@ def _sparse_lengths(
 
 
 def laplacian(edges: np.ndarray, weights: np.ndarray, n: int) -> sparse.csr_matrix:
+    """Return the graph Laplacian of `n` points: the weighted degrees on the diagonal, less the adjacency matrix."""
     adjacency = sparse.csr_matrix((weights, edges.T), (n, n))
     adjacency = adjacency + adjacency.T
     return (sparse.diags(np.asarray(adjacency.sum(axis=1)).ravel()) - adjacency).tocsr()
 
 
 def is_flat(X: Matrix, dimensions: int) -> bool:
-    """Whether the rows nearly lie in fewer than `dimensions` dimensions, judged by a sample of them."""
+    """Tell whether the rows nearly lie in fewer than `dimensions` dimensions, judged by a sample of them."""
     sample = X[:: max(1, X.shape[0] // (4 * dimensions + 20))].astype(np.float64)
     if not sparse.issparse(sample):
         sample = sample - sample.mean(axis=0)

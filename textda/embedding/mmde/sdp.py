@@ -22,14 +22,16 @@ class Problem:
 
     @property
     def residual_tolerance(self) -> float:
+        """The largest residual at which the problem counts as solved."""
         return 1e-5 if self.rigid else 1e-3
 
     @property
     def size(self) -> int:
+        """The number of points."""
         return len(self.mass)
 
     def renumbered(self, order: np.ndarray) -> "Problem":
-        """The same problem with point `order[i]` as point i, and the edges sorted."""
+        """Return the same problem with point `order[i]` as point i, and the edges sorted."""
         edges = np.sort(np.argsort(order)[self.edges], axis=1)
         by_row = np.argsort(edges[:, 0] * self.size + edges[:, 1])
         return replace(
@@ -41,26 +43,29 @@ class Problem:
         )
 
     def terms(self, factor: np.ndarray) -> tuple[float, float]:
-        """The squared distance between the domains' means, and the reward for variance."""
+        """Return the squared distance between the domains' means, and the reward for variance."""
         centred = factor - self.mass @ factor
         variance = self.mass @ np.einsum("ij,ij->i", centred, centred)
         return float(np.sum((self.contrast @ centred) ** 2)), float(self.variance_weight * variance)
 
     def residual(self, factor: np.ndarray) -> float:
-        """The norm of the errors in the squared edge lengths, over the norm of those squared lengths."""
+        """Return the norm of the errors in the squared edge lengths, over the norm of those squared lengths."""
         return float(np.linalg.norm(squared_lengths(factor, self.edges) - self.lengths) / np.linalg.norm(self.lengths))
 
     def gap(self, factor: np.ndarray, bound: float) -> float:
-        """The objective's distance from a lower bound, relative to the size of its two terms."""
+        """Return the objective's distance from a lower bound, relative to the size of its two terms."""
         discrepancy, reward = self.terms(factor)
         return abs(discrepancy - reward - bound) / max(discrepancy + reward, np.finfo(float).tiny)
 
     def is_solved_by(self, solution: "Solution") -> bool:
+        """Tell whether the solution's residual and duality gap are both within tolerance."""
         return solution.residual <= self.residual_tolerance and solution.gap <= GAP_TOLERANCE
 
 
 @dataclass(frozen=True)
 class Solution:
+    """A solver's result, with its residual, its relative duality gap and the number of steps taken."""
+
     factor: np.ndarray  # (n, r): the kernel is factor @ factor.T
     residual: float
     gap: float
