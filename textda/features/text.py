@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 from textda.errors import TextdaError
 from textda.estimator import Matrix
-from textda.features.encoders.encoder import load_encoder
+from textda.features.encoders.encoder import SentenceEncoder, load_encoder
 from textda.features.words.tfidf import Tfidf
 
 FEATURE_SETS = {
@@ -33,6 +33,10 @@ class TextFeatures(BaseEstimator):
         With `RAW_TEXT`, the texts pass unchanged.
     encoder : str or None
         The encoder's name or folder, for the kinds that need one.
+    apart : bool
+        Whether the rows hold only the TF-IDF, for a method that asks for `vectors` as it needs them.
+    format_1 : bool
+        Whether the encoder runs as it did for models of format 1.
 
     Attributes
     ----------
@@ -45,9 +49,13 @@ class TextFeatures(BaseEstimator):
         Identifies the encoder's weights.
     """
 
-    def __init__(self, kind: str = "words", encoder: str | None = None) -> None:
+    def __init__(
+        self, kind: str = "words", encoder: str | None = None, apart: bool = False, format_1: bool = False
+    ) -> None:
         self.kind = kind
         self.encoder = encoder
+        self.apart = apart
+        self.format_1 = format_1
 
     def fit_transform(self, texts: Sequence[str]) -> Matrix:
         """Learn the terms and the centre from `texts`, and return their rows."""
@@ -62,8 +70,8 @@ class TextFeatures(BaseEstimator):
         if parts[0] != "encoder":
             self.tfidf_ = Tfidf(stem=parts[0] == "stems", keep_names=False)
             words = self.tfidf_.fit_transform(texts)
-        if "encoder" in parts:
-            vectors = self._encode(texts)
+        if "encoder" in parts and not self.apart:
+            vectors = self.vectors(texts)
             self.centre_ = vectors.mean(axis=0)
         X = self._join(words, vectors, texts)
         self.n_features_ = X.shape[1]
@@ -74,20 +82,25 @@ class TextFeatures(BaseEstimator):
         if self.kind == RAW_TEXT:
             return list(texts)
         words = None if self.tfidf_ is None else self.tfidf_.transform(texts)
-        return self._join(words, self._encode(texts) if "encoder" in self.kind else None, texts)
+        return self._join(words, self.vectors(texts) if "encoder" in self.kind and not self.apart else None, texts)
 
     def terms(self, texts: Sequence[str]) -> np.ndarray:
         """The spelling of each TF-IDF column, found in `texts`. These columns come first."""
         return np.empty(0, dtype=object) if self.tfidf_ is None else self.tfidf_.terms(texts)
 
-    def _encode(self, texts: Sequence[str]) -> np.ndarray:
-        encoder = load_encoder(str(self.encoder))
+    def vectors(self, texts: Sequence[str]) -> np.ndarray:
+        """The encoder's vector of each text, at unit length and not centred."""
+        return self.checked_encoder().encode(texts)
+
+    def checked_encoder(self) -> SentenceEncoder:
+        """Load the encoder, and refuse one that differs from that of `fit`."""
+        encoder = load_encoder(str(self.encoder), self.format_1)
         if encoder.fingerprint != self.fingerprint_:
             raise TextdaError(
                 f"The encoder {self.encoder!r} is not the one that this model was fitted with. "
                 "Restore that version of it, or fit again."
             )
-        return encoder.encode(texts)
+        return encoder
 
     def _join(self, words: sparse.csr_matrix | None, vectors: np.ndarray | None, texts: Sequence[str]) -> Matrix:
         if vectors is None:

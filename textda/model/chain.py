@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textda.errors import TextdaError
 from textda.estimator import Matrix, check_rows, count_rows
+from textda.model.methods import BUILTINS
 from textda.model.steps import TrainingSet, call, fit_embedding, fit_learner, has_tags, reads_text
 
 
@@ -50,6 +51,16 @@ class Chain(TransformerMixin, BaseEstimator):
         """Whether the first step takes a list of raw texts, and not a matrix."""
         return reads_text(self.steps[0])
 
+    @property
+    def ends_in_auto(self) -> bool:
+        """Whether the learner is `auto`, which weighs its sources and can complete a class mix."""
+        return BUILTINS["auto"].names(type(self.learner))
+
+    @property
+    def is_auto(self) -> bool:
+        """Whether the method is `auto` alone, which keeps an encoder's vectors apart from the words."""
+        return self.ends_in_auto and not self.embeddings and self.harmonic is None
+
     def check_size(self, n_rows: int) -> None:
         """Refuse more rows than a step can take, before any work starts."""
         for step in self.steps:
@@ -61,10 +72,12 @@ class Chain(TransformerMixin, BaseEstimator):
         y: ArrayLike | None = None,
         sample_domain: ArrayLike | None = None,
         from_target: np.ndarray | None = None,
+        **text_inputs: Any,
     ) -> Self:
         """Fit each step in turn. No step sees what `y` holds on the target rows.
 
         `from_target` marks the labelled rows that were drawn from the target, for a learner that can use that.
+        Any other argument goes to the learner as it is.
         """
         X = self._checked(X, reset=True)
         self.check_size(count_rows(X))
@@ -74,7 +87,7 @@ class Chain(TransformerMixin, BaseEstimator):
             fitted, data = fit_embedding(step, data)
             embeddings.append(fitted)
         self.embeddings_ = embeddings
-        return self._fit_learner(original, data)
+        return self._fit_learner(original, data._replace(text_inputs=text_inputs))
 
     def transform(self, X: Matrix) -> Matrix:
         """The rows as the learner sees them."""

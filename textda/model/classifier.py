@@ -1,7 +1,8 @@
 """The classifier that takes raw texts and gives labels."""
 
 import os
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,19 +10,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
 from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-from textda.errors import TextdaError, require_two_classes
+from textda.errors import TextdaError
 from textda.estimator import Matrix
-from textda.features.text import says_nothing
+from textda.features.encoders.encoder import load_encoder
+from textda.features.encoders.hub import EncoderUnavailableError
+from textda.features.text import TextFeatures, says_nothing
 from textda.model.chain import Chain
-from textda.model.inputs import as_labels, as_texts, sorted_classes, uniform_classes
+from textda.model.inputs import as_texts
 from textda.model.methods import make_method, text_features
-from textda.model.steps import is_builtin
 from textda.model.storage import read_model, unsaveable, write_model
+from textda.model.training_texts import TrainingTexts
 from textda.numerics.class_prior import stated_mix
 from textda.numerics.compiled import spans
 
-MAX_CLASSES = 500
-TEXTS_PER_BATCH = 50_000
+TEXTS_PER_BATCH = 20_000
 
 
 class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
@@ -33,9 +35,10 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         `auto`, another name that `textda list` shows, or a scikit-learn-style classifier. A step of a name may be
         `file.py:Class`, `module:Class` or `skada:Name`.
     encoder : str or None
-        A sentence-transformers name or folder, whose vectors are used beside TF-IDF.
+        A sentence-transformers name or folder, whose vectors are used beside TF-IDF. "auto" is the default encoder
+        for the method `auto` and for features that need one, and none otherwise. None means words alone.
     class_mix : mapping of label to share, or None
-        The target's class mix, if it is known.
+        The target's class mix, if it is known. `auto` also takes some of the shares, and estimates the rest.
     random_state : int or None
     settings : mapping or None
         Parameters of the method's steps, such as `{"n_components": 20}`.
@@ -50,6 +53,16 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         The target's class mix.
     class_mix_origin_ : {"stated", "assumed", "estimated"}
         Whether that mix was given, follows from the method's assumption that it is the source's, or was estimated.
+    source_weights_ : dict of name to weight
+        How much a text of each source counts, from 0 to 1. Only `auto` weighs them.
+    source_score_ : float or None
+        For `auto`, the cross-validated balanced accuracy on the source. Chance is 1 over the number of classes.
+    expected_accuracy_ : float or None
+        For `auto`, the accuracy that it expects on the target, which is about its mean confidence there.
+    encoder_ : str or None
+        The encoder that was used.
+    encoder_missing_ : bool
+        Whether the default encoder could not be had, so that words alone were used.
     feature_set_ : str
         The features that were used: a value of `features`, or "text" for raw texts.
     features_ : TextFeatures
@@ -57,10 +70,12 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         The fitted method. Its classes are positions in `classes_`, or the labels themselves if a step is not textda's.
     """
 
+    encoder_missing_ = False
+
     def __init__(
         self,
         method: Any = "auto",
-        encoder: str | None = None,
+        encoder: str | None = "auto",
         class_mix: Mapping[Any, float] | None = None,
         random_state: int | None = 0,
         settings: Mapping[str, Any] | None = None,
@@ -82,15 +97,32 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         assumed = getattr(self.chain_.learner_, "assumes_source_mix", False)
         return "stated" if self.class_mix is not None else "assumed" if assumed else "estimated"
 
+    @property
+    def encoder_(self) -> str | None:
+        return self.features_.encoder
+
+    @property
+    def source_score_(self) -> float | None:
+        return getattr(self.chain_.learner_, "source_score_", None)
+
+    @property
+    def expected_accuracy_(self) -> float | None:
+        return getattr(self.chain_.learner_, "expected_accuracy_", None)
+
     def fit(
         self,
         source_texts: Iterable[str],
         source_labels: Iterable[Any],
-        target_texts: Iterable[str],
+        target_texts: Iterable[str] | None = None,
         target_labels: Iterable[Any] | None = None,
+        source_domains: Iterable[Any] | None = None,
     ) -> Self:
-        """Fit the features and the method. `target_labels` holds a label or None for each target text."""
-        self.fit_predict_proba(source_texts, source_labels, target_texts, target_labels)
+        """Fit the features and the method. Without `target_texts`, this is an ordinary classifier.
+
+        `target_labels` holds a label or None for each target text, and may bring classes that the source lacks.
+        `source_domains` names the source of each source text.
+        """
+        self._fit(source_texts, source_labels, target_texts, target_labels, source_domains)
         return self
 
     def fit_predict(self, *arguments: Any, **keywords: Any) -> np.ndarray:
@@ -102,50 +134,13 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         self,
         source_texts: Iterable[str],
         source_labels: Iterable[Any],
-        target_texts: Iterable[str],
+        target_texts: Iterable[str] | None = None,
         target_labels: Iterable[Any] | None = None,
+        source_domains: Iterable[Any] | None = None,
     ) -> np.ndarray:
         """Fit, and return the probabilities of the target texts, without reading them twice."""
-        source, target = as_texts(source_texts, "source_texts"), as_texts(target_texts, "target_texts")
-        labels = as_labels(source_labels, "source_labels", len(source))
-        _check_source(labels)
-        if not any(map(str.strip, target)):
-            raise TextdaError("The target is empty. Give some texts of the domain that you want to label.")
-        labels += (
-            [None] * len(target) if target_labels is None else as_labels(target_labels, "target_labels", len(target))
-        )
-        chain = make_method(self.method, self.settings, self.random_state)
-        if is_regressor(chain):
-            raise TextdaError(f"{self.method} predicts numbers, not classes. Use a method such as auto or svm.")
-        classes, shown = _classes_for(chain, labels[: len(source)])
-        codes = _codes(labels, classes)
-        mix = None if self.class_mix is None else stated_mix(self.class_mix, classes.tolist())
-        if mix is not None:
-            if not hasattr(chain.learner, "class_mix"):
-                raise TextdaError(f"{self.method} cannot use a class mix. Use a method that ends in auto or tsvm.")
-            chain.learner.class_mix = dict(zip(shown.tolist(), mix.tolist(), strict=True))
-        chain.check_size(len(labels))
-
-        texts, in_target = source + target, np.arange(len(labels)) >= len(source)
-        # One fixed order, so that the order of the input cannot matter.
-        order = np.array(
-            sorted(range(len(texts)), key=list(zip(texts, codes.tolist(), in_target.tolist(), strict=True)).__getitem__)
-        )
-        features = text_features(chain, self.encoder, self.features)
-        X = features.fit_transform([texts[row] for row in order])
-        codes, in_target = codes[order], in_target[order]
-        chain.fit(X, shown[codes], np.where(codes < 0, -1, 1), from_target=in_target & (codes >= 0))
-
-        X = _safe_indexing(X, np.flatnonzero(in_target))
-        probabilities, is_empty = chain.predict_proba(X), says_nothing(X)
-        if is_empty.all():
-            raise TextdaError("No target text has a word that occurs in another text. Is it the right column?")
-        if mix is None:
-            mix = getattr(chain.learner_, "class_mix_", probabilities[~is_empty].mean(axis=0))
-        probabilities[is_empty] = mix
-        self.classes_, self.features_, self.chain_ = classes, features, chain
-        self.class_mix_ = dict(zip(classes.tolist(), mix.tolist(), strict=True))
-        return probabilities[np.argsort(order[in_target])]
+        target, X = self._fit(source_texts, source_labels, target_texts, target_labels, source_domains)
+        return self._in_batches(target, lambda span: X[span])
 
     def predict(self, texts: Iterable[str]) -> np.ndarray:
         """The most probable label of each text."""
@@ -153,11 +148,12 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        """The probability of each of `classes_`, for each text. A text with no known word gets `class_mix_`."""
+        """The probability of each of `classes_`, for each text. A text that says nothing known gets `class_mix_`."""
         check_is_fitted(self)
         texts = as_texts(texts, "texts")
-        parts = [self._probabilities(self.features_.transform(texts[s])) for s in spans(len(texts), TEXTS_PER_BATCH)]
-        return np.vstack([np.empty((0, len(self.classes_))), *parts])
+        if self.features_.encoder is not None:
+            self.features_.checked_encoder()  # even if the words can answer this batch alone
+        return self._in_batches(texts, lambda span: self.features_.transform(texts[span]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `textda.load` reads."""
@@ -166,9 +162,78 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
             raise unsaveable(str(self.method))
         write_model(self, path)
 
-    def _probabilities(self, X: Matrix) -> np.ndarray:
-        probabilities = self.chain_.predict_proba(X)
-        probabilities[says_nothing(X)] = list(self.class_mix_.values())
+    def _fit(self, *arguments: Any) -> tuple[list[str], Matrix]:
+        """Fit to the arguments of `fit`. Returns the target's texts and their rows."""
+        chain = make_method(self.method, self.settings, self.random_state)
+        if is_regressor(chain):
+            raise TextdaError(f"{self.method} predicts numbers, not classes. Use a method such as auto or svm.")
+        data = TrainingTexts(chain, *arguments)
+        mix = self._state_mix(chain, data)
+        chain.check_size(len(data.texts))
+        features, encoder_missing = self._features_for(chain)
+        X = features.fit_transform(data.texts)
+        target_X = _safe_indexing(X, data.target_rows) if data.target else X[:0]
+        is_empty = says_nothing(data.target if features.apart else target_X)
+        if data.target and is_empty.all():
+            raise TextdaError("No target text has a word that occurs in another text. Is it the right column?")
+        text_inputs: dict[str, Any] = {"counts": data.counts} if chain.is_auto else {}
+        if features.apart:
+            text_inputs["vectors"] = _vectors_of(features, data.texts)
+            if all(isinstance(name, str) for name in data.classes):
+                text_inputs["name_vectors"] = features.vectors([name.replace("_", " ") for name in data.classes])
+        chain.fit(X, data.shown[data.codes], data.sample_domain, data.from_target, **text_inputs)
+
+        if mix is None or np.isnan(mix).any():
+            mix = getattr(chain.learner_, "class_mix_", None)
+        if mix is None:
+            mix = chain.predict_proba(target_X)[~is_empty].mean(axis=0) if data.target else data.labelled_mix
+        weights = getattr(chain.learner_, "source_weights_", np.ones(len(data.sources)))
+        self.classes_, self.features_, self.chain_, self.encoder_missing_ = (
+            data.classes,
+            features,
+            chain,
+            encoder_missing,
+        )
+        self.class_mix_ = dict(zip(data.classes.tolist(), mix.tolist(), strict=True))
+        self.source_weights_ = dict(zip(data.sources, weights.tolist(), strict=True))
+        return data.target, target_X
+
+    def _state_mix(self, chain: Chain, data: TrainingTexts) -> np.ndarray | None:
+        """Check `class_mix`, give it to the learner, and return it with NaN for each share that is left open."""
+        if self.class_mix is None:
+            return None
+        if not hasattr(chain.learner, "class_mix"):
+            raise TextdaError(f"{self.method} cannot use a class mix. Use a method that ends in auto or tsvm.")
+        mix = stated_mix(self.class_mix, data.classes.tolist(), partial=chain.ends_in_auto)
+        is_stated = ~np.isnan(mix)
+        chain.learner.class_mix = dict(zip(data.shown[is_stated].tolist(), mix[is_stated].tolist(), strict=True))
+        return mix
+
+    def _features_for(self, chain: Chain) -> tuple[TextFeatures, bool]:
+        """Return the unfitted features, and whether they lack the default encoder because it cannot be had."""
+        features = text_features(chain, self.encoder, self.features)
+        if features.apart and features.encoder and self.encoder == "auto" and self.features is None:
+            try:
+                load_encoder(features.encoder)
+            except EncoderUnavailableError:
+                warnings.warn(
+                    f"Cannot get the encoder {features.encoder}, so this fit uses words alone, which is less accurate. "
+                    "Connect to the Hugging Face hub once, or name a folder that holds the encoder.",
+                    stacklevel=4,
+                )
+                return text_features(chain, None), True
+        return features, False
+
+    def _in_batches(self, texts: list[str], rows_of: Callable[[slice], Matrix]) -> np.ndarray:
+        parts = [self._probabilities(rows_of(span), texts[span]) for span in spans(len(texts), TEXTS_PER_BATCH)]
+        return np.vstack([np.empty((0, len(self.classes_))), *parts])
+
+    def _probabilities(self, X: Matrix, texts: list[str]) -> np.ndarray:
+        if self.chain_.is_auto:
+            probabilities = self.chain_.learner_.unchecked_proba(X, _vectors_of(self.features_, texts))
+        else:
+            probabilities = self.chain_.predict_proba(X)
+        probabilities[says_nothing(texts if self.features_.apart else X)] = list(self.class_mix_.values())
         return probabilities
 
     def __sklearn_tags__(self) -> Tags:
@@ -177,33 +242,16 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def load(path: str | os.PathLike[str]) -> AdaptiveTextClassifier:
-    """Open a model that `AdaptiveTextClassifier.save` or `textda adapt --save` wrote."""
-    return read_model(path, AdaptiveTextClassifier)
+def load(path: str | os.PathLike[str], encoder: str | os.PathLike[str] | None = None) -> AdaptiveTextClassifier:
+    """Open a model that `AdaptiveTextClassifier.save` or `textda adapt --save` wrote.
+
+    `encoder` says where the model's own encoder is now, if not under the name or in the folder that it had then.
+    """
+    model = read_model(path, AdaptiveTextClassifier)
+    if encoder is not None and model.encoder_ is not None:
+        model.features_.encoder = os.fspath(encoder)
+    return model
 
 
-def _check_source(labels: list[Any]) -> None:
-    if None in labels:
-        raise TextdaError(f"Source text {labels.index(None)} has no label. Label it, or leave it out.")
-    require_two_classes(labels)
-    if (count := len(set(labels))) > MAX_CLASSES:
-        raise TextdaError(f"The source has {count:,} classes, and the limit is {MAX_CLASSES}. Are these the labels?")
-
-
-def _classes_for(chain: Chain, labels: list[Any]) -> tuple[np.ndarray, np.ndarray]:
-    """The classes, in the order of the method's columns, and the label under which the method is shown each."""
-    classes = sorted_classes(labels)
-    if all(map(is_builtin, chain.steps)):
-        return classes, np.arange(len(classes))
-    shown, order = np.unique(uniform_classes(classes), return_index=True)
-    return classes[order], shown
-
-
-def _codes(labels: list[Any], classes: np.ndarray) -> np.ndarray:
-    """Each label's position in `classes`, and -1 for None."""
-    position = {None: -1} | {label: code for code, label in enumerate(classes.tolist())}
-    for label in set(labels) - set(position):
-        raise TextdaError(
-            f"The target label {label!r} is not one of the source's classes. Use None for a text without a label."
-        )
-    return np.array([position[label] for label in labels])
+def _vectors_of(features: TextFeatures, texts: Sequence[str]) -> Callable[[np.ndarray], np.ndarray]:
+    return lambda rows: features.vectors([texts[row] for row in rows])

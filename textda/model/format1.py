@@ -52,9 +52,12 @@ def upgraded(kind: str, state: dict[str, Any]) -> dict[str, Any]:
             _require(isinstance(state["fingerprint_"], str), "fingerprint_")
             terms, width = f"{terms}+encoder", width + len(state["centre_"])
         _require(width == state["n_features_"], "features_")
-        return state | {"kind": terms}
+        return state | {"kind": terms, "format_1": True}
+    if kind == "auto" and "coef_" in state:  # one linear model, with any encoder's columns beside the words
+        return state | {"vector_coef_": None, "cascade_": None, "short_length_": 0}
     if kind == "classifier":
         _check_prediction(state)
+        return state | {"source_weights_": {"source": 1.0}}
     return state
 
 

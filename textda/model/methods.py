@@ -62,7 +62,7 @@ EMBEDDINGS = {
 LEARNERS = {
     "auto": Builtin(
         "learners.auto.estimator:AutoAdapter",
-        "the default: self-training that estimates the class mix",
+        "the default: co-training of words and an encoder, which estimates the class mix",
         "Auto",
         features="words",
     ),
@@ -170,8 +170,10 @@ def make_steps(method: Any, settings: Mapping[str, Any] | None = None, random_st
 def text_features(method: Any, encoder: str | None = None, features: str | None = None) -> "TextFeatures":
     """The unfitted features of a method: those asked for, or else its default ones, with the encoder if one is named.
 
+    The encoder "auto" is the default one for the method `auto` and for features that need one, and otherwise none.
     A method whose first step takes raw texts gets those, whatever is asked for.
     """
+    from textda.features.encoders.encoder import default_encoder
     from textda.features.text import FEATURE_SETS, RAW_TEXT, TextFeatures
 
     if features is not None and features not in FEATURE_SETS:
@@ -179,10 +181,13 @@ def text_features(method: Any, encoder: str | None = None, features: str | None 
     chain = method if hasattr(method, "reads_text") else make_method(method)
     if chain.reads_text:
         return TextFeatures(RAW_TEXT)
-    if features is None:
-        features = next((each.features for each in BUILTINS.values() if each.names(type(chain.steps[0]))), "stems")
-        features += "+encoder" if encoder is not None and features != "encoder" else ""
-    return TextFeatures(features, str(encoder) if encoder is not None and "encoder" in features else None)
+    kind = features or next((each.features for each in BUILTINS.values() if each.names(type(chain.steps[0]))), "stems")
+    if encoder == "auto":
+        encoder = default_encoder() if "encoder" in kind or chain.is_auto else None
+    if features is None and encoder is not None and kind != "encoder":
+        kind += "+encoder"
+    encoder = str(encoder) if encoder is not None and "encoder" in kind else None
+    return TextFeatures(kind, encoder, apart=chain.is_auto and "+" in kind)
 
 
 def _seeded(step: Any, random_state: Any) -> Any:

@@ -30,6 +30,7 @@ class TrainingSet(NamedTuple):
     sample_domain: np.ndarray
     sample_weight: np.ndarray | None = None
     from_target: np.ndarray | None = None
+    text_inputs: dict[str, Any] = {}  # further arguments for the `fit` of AutoAdapter, which only texts can give
 
     @classmethod
     def hiding_target_labels(
@@ -105,6 +106,7 @@ def fit_embedding(embedding: Any, data: TrainingSet) -> tuple[Any, TrainingSet]:
 def _fit(step: Any, method: str, data: TrainingSet) -> Any:
     offered = {"sample_weight": data.sample_weight, "from_target": data.from_target}
     extras = {name: rows for name, rows in offered.items() if rows is not None and has_fit_parameter(step, name)}
+    extras |= data.text_inputs
     X, y = data.X, data.y
     if _takes_both_domains(step):
         extras["sample_domain"] = data.sample_domain

@@ -1,4 +1,4 @@
-"""Class mixes: checking one that a user states, and holding scores to one."""
+"""Class priors, which users know as class mixes: checking a stated one, and matching scores to one."""
 
 import numbers
 from collections.abc import Mapping, Sequence
@@ -15,8 +15,11 @@ OFFSET_VARIANCE = 0.5  # about the squared error of an estimated mix, in log odd
 LEAST_SHARE = 1e-6  # a share of zero would send a class's offset to minus infinity
 
 
-def stated_mix(class_mix: Mapping[Any, float], classes: Sequence[Any]) -> np.ndarray:
-    """The shares in the order of `classes`, scaled to sum to 1."""
+def stated_mix(class_mix: Mapping[Any, float], classes: Sequence[Any], partial: bool = False) -> np.ndarray:
+    """Return the shares in the order of `classes`, scaled to sum to 1.
+
+    If `partial`, shares that sum to less than 1 may leave classes out. Those get NaN, and the others stay as given.
+    """
     if not hasattr(class_mix, "items"):
         raise TextdaError('class_mix must map each class to its share, as in {"spam": 0.1, "ham": 0.9}.')
     given = dict(class_mix.items())
@@ -30,32 +33,55 @@ def stated_mix(class_mix: Mapping[Any, float], classes: Sequence[Any]) -> np.nda
     missing = [label for label in classes if label not in given]
     total = sum(given.values())
     if missing and not np.isclose(total, 1, atol=1e-6):
+        if partial and total < 1:
+            return np.array([given.get(label, np.nan) for label in classes], dtype=np.float64)
         raise TextdaError(f"class_mix leaves out {missing[0]!r} and does not sum to 1. Give every class a share.")
     if total == 0:
         raise TextdaError("Every share in class_mix is 0. Give at least one class a share above 0.")
     return np.array([given.get(label, 0) / total for label in classes])
 
 
-def offsets_for_mix(scores: np.ndarray, mix: np.ndarray) -> np.ndarray:
-    """What to add to each class's scores so that their softmax averages to `mix`, by damped Newton steps."""
+def completed_mix(stated: np.ndarray, estimate: np.ndarray) -> np.ndarray:
+    """Fill the NaNs of `stated` in the proportions of `estimate`, so that the shares sum to 1."""
+    unknown, mix = np.isnan(stated), stated.copy()
+    if unknown.any():
+        free = estimate[unknown] + np.finfo(float).tiny
+        mix[unknown] = (1 - np.nansum(stated)) * free / free.sum()
+    return mix
+
+
+def offsets_for_mix(
+    scores: np.ndarray, mix: np.ndarray, start: np.ndarray | None = None, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Return what to add to each class's scores so that the rows' softmax averages to `mix`.
+
+    This takes damped Newton steps, from `start` if the offsets of a similar problem are known.
+    """
     mix = np.maximum(mix, LEAST_SHARE)
-    mix, offsets, reach = mix / mix.sum(), -scores.mean(axis=0, dtype=np.float64), 2.0
-    last_step = np.zeros(len(mix))
+    mix, reach, last_step = mix / mix.sum(), 2.0, np.zeros(len(mix))
+    offsets = -scores.mean(axis=0, dtype=np.float64) if start is None else start.astype(np.float64)
+    weights = np.full(len(scores), 1 / len(scores)) if weights is None else weights / weights.sum()
     for _ in range(200):
         probabilities = softmax(scores + offsets, axis=1)
-        shares = probabilities.mean(axis=0)
+        shares = weights @ probabilities
         if np.all(abs(shares - mix) < 1e-4 * mix + 1e-7):
             break
-        curvature = np.diag(shares + 1e-9) - probabilities.T @ probabilities / len(scores)
-        step = np.linalg.solve(curvature, mix - shares)
+        probabilities *= np.sqrt(weights)[:, None]
+        step = np.linalg.solve(np.diag(shares + 1e-9) - probabilities.T @ probabilities, mix - shares)
         reach *= 0.5 if step @ last_step < 0 else 1.2
         last_step = step * min(1, reach / abs(step).max())
         offsets += last_step
     return offsets
 
 
+def offsets_for_counts(scores: np.ndarray, mix: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return what to add to each class's scores so that the rows' best classes come in about the shares `mix`."""
+    sharpness = 10 / max(float(np.sqrt(scores.var(axis=0).mean())), 1e-4)
+    return offsets_for_mix(sharpness * scores, mix, np.zeros(len(mix)), weights) / sharpness
+
+
 def offsets_for_labels(logits: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
-    """The offsets that best explain these labels, under a normal prior around zero."""
+    """Return the offsets that best explain these labels, under a normal prior around zero."""
 
     def cost(offsets: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax(logits + offsets, axis=1)
@@ -65,12 +91,7 @@ def offsets_for_labels(logits: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
     return minimize(cost, np.zeros(one_hot.shape[1]), jac=True, method="L-BFGS-B").x
 
 
-def spread(scores: np.ndarray) -> float:
-    """The standard deviation of a class's scores over the documents, pooled over the classes."""
-    return max(float(np.sqrt(scores.var(axis=0).mean())), 1e-4)
-
-
 def margins(scores: np.ndarray) -> np.ndarray:
-    """How far each document's best class is ahead of its second."""
+    """Return how far each document's best class is ahead of its second."""
     second, best = np.partition(scores, -2, axis=1)[:, -2:].T
     return best - second

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 
@@ -66,7 +66,8 @@ class SentenceEncoder:
         with closing(VectorCache()) as cache:
             vectors = cache.get(distinct)
             missing = sorted((key for key in distinct if key not in vectors), key=lambda key: len(distinct[key]))
-            with progress.step("Encoding", len(missing)) as advance:
+            is_long = len(missing) > TEXTS_PER_COMMIT
+            with progress.showing() if is_long else nullcontext(), progress.step("Encoding", len(missing)) as advance:
                 for start in range(0, len(missing), TEXTS_PER_COMMIT):
                     chunk = missing[start : start + TEXTS_PER_COMMIT]
                     with self._explaining_failures():
@@ -75,7 +76,9 @@ class SentenceEncoder:
                     cache.put(fresh)
                     vectors.update(fresh)
                     advance(len(chunk))
-        return np.frombuffer(b"".join(vectors[key] for key in keys), dtype=np.float32).reshape(len(keys), -1)
+        return np.frombuffer(b"".join(vectors[key] for key in keys), dtype=np.float32).reshape(
+            len(keys), -1 if keys else 0
+        )
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Find an encoder's files: in a folder, in the Hugging Face cache, or by download. No text is ever sent."""
 
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +11,10 @@ WEIGHTS = "model.safetensors"
 REQUIRED_FILES = ["config.json", "modules.json", "1_Pooling/config.json", "tokenizer.json", WEIGHTS]
 FILES = [*REQUIRED_FILES, "sentence_bert_config.json", "config_sentence_transformers.json"]
 SECONDS_TO_ANSWER = 5
+SECONDS_BEFORE_RETRY = 60  # so that the folds of a cross-validation do not each wait for a silent hub
 LFS_POINTER = b"version https://git-lfs"
+
+_failures: dict[str, tuple[float, "EncoderUnavailableError"]] = {}
 
 
 class EncoderUnavailableError(TextdaError):
@@ -27,14 +31,18 @@ def model_folder(name: str) -> Path:
     with suppress(OSError, ValueError):
         if has_required_files(folder := Path(snapshot_download(name, allow_patterns=FILES, local_files_only=True))):
             return folder
+    if name in _failures and time.monotonic() < _failures[name][0] + SECONDS_BEFORE_RETRY:
+        raise _failures[name][1]
     try:
         model_info(name, timeout=SECONDS_TO_ANSWER, expand=["sha"])  # a download would wait and retry for minutes
         return _download(name)
     except Exception as error:  # the hub's client raises the errors of whichever HTTP library its version uses
-        raise EncoderUnavailableError(
+        failure = EncoderUnavailableError(
             f"Cannot get the encoder {name!r}: it is no folder, and the Hugging Face hub did not supply it "
             f"({type(error).__name__}). Check the name and the connection, or name a folder that holds the model."
-        ) from error
+        )
+        _failures[name] = time.monotonic(), failure
+        raise failure from error
 
 
 def has_required_files(folder: Path) -> bool:

@@ -1,0 +1,128 @@
+"""The rounds of `auto`: pseudo-label the target, score each row again from all the others in each view, and repeat."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from textda import progress
+from textda.learners.auto.quantifiers import SHARPNESS, SOURCE_PRIOR_WEIGHT, Evidence, Quantifier
+from textda.learners.auto.ridge import Posterior, TargetRidge
+from textda.numerics.class_prior import LEAST_SHARE, completed_mix, offsets_for_labels, offsets_for_mix
+
+HALF_TRUSTED_ROWS = 20  # a target of this many distinct rows gets half of the adaptation
+
+
+class Adaptation(NamedTuple):
+    """The outcome of the rounds. A row's logits are SHARPNESS times the sum of its views' scores, plus `biases`.
+
+    Attributes
+    ----------
+    coefs : list of ndarray
+        Each view's adapted linear model, multiplied by its scale.
+    held_out : list of ndarray of shape (n_target, n_classes)
+        Each view's part of the target rows' scores, without the row's own pseudo-label.
+    biases : ndarray of shape (n_classes,)
+    """
+
+    coefs: list[np.ndarray]
+    held_out: list[np.ndarray]
+    biases: np.ndarray
+
+
+class PriorMatcher:
+    """Finds the biases that give the target its class prior, as stated or estimated.
+
+    `stated` has NaN for each share that is to be estimated. `labels` is one-hot on the labelled target rows, and
+    zero on the others.
+    """
+
+    def __init__(self, quantifier: Quantifier, evidence: Evidence, stated: np.ndarray, labels: np.ndarray) -> None:
+        self._quantifier, self._evidence, self._stated, self._labels = quantifier, evidence, stated, labels
+        self._known, self._last = labels.any(axis=1), None
+        self.prior = completed_mix(stated, evidence.source_prior)
+
+    def biases(self, scores: np.ndarray) -> np.ndarray:
+        """Return what to add to `SHARPNESS * scores`, and update `prior`."""
+        stated, evidence, logits = self._stated, self._evidence, SHARPNESS * scores
+        unadapted = np.log(completed_mix(stated, evidence.source_prior) + LEAST_SHARE)
+        if not len(scores):
+            return unadapted
+        if np.isnan(stated).any():
+            self.prior = completed_mix(stated, self._estimate(scores))
+        self._last = offsets_for_mix(logits, self.prior, start=self._last)
+        biases = trust(len(scores)) * self._last + (1 - trust(len(scores))) * unadapted
+        if self._known.any() and np.isnan(stated).any():
+            biases = biases + offsets_for_labels((logits + biases)[self._known], self._labels[self._known])
+            self.prior = completed_mix(stated, softmax(logits + biases, axis=1).mean(axis=0))
+            biases = offsets_for_mix(logits, self.prior, start=biases)
+        return biases
+
+    def log_estimated_prior(self) -> np.ndarray:
+        """Return the part of the biases that the estimate of the prior accounts for. It is 0 for a stated share."""
+        unknown, logs = np.isnan(self._stated), np.zeros(len(self._stated))
+        if unknown.any():
+            shares = (self.prior + SOURCE_PRIOR_WEIGHT * self._evidence.source_prior)[unknown]
+            logs[unknown] = np.log(shares / shares.mean())
+        return logs
+
+    def _estimate(self, scores: np.ndarray) -> np.ndarray:
+        """Run the quantifier on the classes that are not stated to be absent."""
+        present, evidence, estimate = self._stated != 0, self._evidence, np.zeros(len(self._stated))
+        rows = present[evidence.source_codes]
+        estimate[present] = self._quantifier(
+            evidence._replace(
+                target_scores=scores[:, present],
+                source_scores=evidence.source_scores[rows][:, present],
+                source_codes=(np.cumsum(present) - 1)[evidence.source_codes[rows]],
+                source_prior=evidence.source_prior[present] / evidence.source_prior[present].sum(),
+            )
+        )
+        return estimate
+
+
+def co_train(
+    posteriors: Sequence[Posterior],
+    scales: np.ndarray,
+    first_scores: Sequence[np.ndarray],
+    fixed_scores: np.ndarray,
+    labels: np.ndarray,
+    matcher: PriorMatcher,
+    n_rounds: int,
+) -> Adaptation:
+    """Adapt the views to the target.
+
+    `first_scores` are each view's scores of the target by the labelled rows alone. `fixed_scores` is the part of the
+    calibrated scores that no view holds. Each view's correction has a mean of zero over the target: it moves rows
+    relative to each other, and leaves the class prior to the quantifier.
+    """
+    coefs = [scale * each.coef for scale, each in zip(scales, posteriors, strict=True)]
+    held_out = [scale * each for scale, each in zip(scales, first_scores, strict=True)]
+    biases = matcher.biases(fixed_scores + sum(held_out))
+    if not (len(labels) and n_rounds):
+        return Adaptation(coefs, held_out, biases)
+
+    ridges, known = [TargetRidge(each.covariance) for each in posteriors], labels.any(axis=1, keepdims=True)
+    steps = trust(len(labels)) * scales
+    with progress.step("Self-training", n_rounds) as advance:
+        for done in range(1, n_rounds + 1):
+            # Pseudo-labels leave out an estimated prior, which would otherwise confirm itself.
+            logits = SHARPNESS * (fixed_scores + sum(held_out)) + biases - matcher.log_estimated_prior()
+            pseudo_labels = np.where(known, labels, softmax(logits, axis=1))
+            for view, (ridge, first) in enumerate(zip(ridges, first_scores, strict=True)):
+                residuals = pseudo_labels - first
+                residuals -= residuals.mean(axis=0)
+                correction = steps[view] * ridge.held_out(residuals)
+                held_out[view] = scales[view] * first + correction - correction.mean(axis=0)
+                if done == n_rounds:
+                    coefs[view] += posteriors[view].update(float(steps[view]) * ridge.duals(residuals))
+                    coefs[view][-1] -= correction.mean(axis=0)
+            biases = matcher.biases(fixed_scores + sum(held_out))
+            advance(1)
+    return Adaptation(coefs, held_out, biases)
+
+
+def trust(n_target: int) -> float:
+    """Return how much of the adaptation a target of this size gets. It rises smoothly from 0 to 1."""
+    return n_target**2 / (n_target**2 + HALF_TRUSTED_ROWS**2)

@@ -1,0 +1,56 @@
+"""How much each labelled domain counts: the sources beside each other, and all of them beside the target's labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from textda.learners.auto.views import DenseView, SparseView
+from textda.numerics.class_prior import offsets_for_labels
+
+TARGET_LABEL_WEIGHT = 5.0  # of a labelled target row, where a row of the best source weighs at most 1
+LEAST_WEIGHT = 0.01
+
+
+def relative_weights(
+    views: Sequence[SparseView | DenseView],
+    scales: np.ndarray,
+    pseudo_labels: np.ndarray,
+    labels: np.ndarray,
+    domains: np.ndarray,
+    n_domains: int,
+) -> np.ndarray:
+    """Weigh each source by reverse validation: how well the target's pseudo-classes predict that source's labels.
+
+    `labels` (one-hot) and `domains` describe the views' labelled rows. A source's skill is the correlation of its
+    labels with its rows' similarity to the pseudo-classes' centroids. The best source weighs 1. So does a source
+    with a single class, such as a file of positive examples, which has no skill to measure.
+    """
+    centred = (pseudo_labels - pseudo_labels.mean(axis=0)).astype(np.float32)
+    similarity = sum(scale * (v.labelled @ (v.target.T @ centred)) for scale, v in zip(scales, views, strict=True))
+    skills = np.full(n_domains, np.nan)
+    for domain in np.intersect1d(domains, np.arange(n_domains)):
+        first, second = (
+            part[domains == domain] - part[domains == domain].mean(axis=0) for part in (labels, similarity)
+        )
+        if (size := np.linalg.norm(first) * np.linalg.norm(second)) > 0:
+            skills[domain] = np.sum(first * second) / size
+    if not (skills > 0).any():
+        return np.ones(n_domains)
+    return np.nan_to_num(np.maximum(skills / np.nanmax(skills), LEAST_WEIGHT), nan=1.0)
+
+
+def source_trust(source_scores: np.ndarray, labels: np.ndarray) -> float:
+    """Return the weight of the sources, from how well their calibrated scores predict the target's own labels.
+
+    This fits the scores' slope, under a normal prior around 1 so that a handful of labels changes little.
+    A slope of 0 or less means that the sources mislead.
+    """
+
+    def cost(slope: float) -> float:
+        logits = slope * source_scores
+        logs = log_softmax(logits + offsets_for_labels(logits, labels), axis=1)
+        return 2 * (slope - 1) ** 2 - np.sum(labels * logs)
+
+    return max(float(minimize_scalar(cost, bounds=(0, 1), options={"xatol": 0.02}).x) ** 2, LEAST_WEIGHT)

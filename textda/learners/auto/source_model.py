@@ -1,0 +1,86 @@
+"""The calibrated model of the labelled rows, from which adaptation starts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from textda.learners.auto.calibration import stack
+from textda.learners.auto.ridge import scores
+from textda.learners.auto.views import DenseView, Rows, SparseView
+
+
+class SourceModel:
+    """A ridge regression in each view, stacked into log-likelihoods by their leave-one-out scores.
+
+    Parameters
+    ----------
+    views : sequence of views
+    rows : Rows
+    codes : ndarray of shape (n_rows,)
+        The position of each labelled row's class.
+    weights : ndarray of shape (n_rows,)
+        The weight of each row's domain. It is 0 on rows without a label.
+    n_classes : int
+    name_coef : ndarray of shape (n_dimensions, n_classes), or None
+        A further model of the last view that needs no labels: the vectors of the classes' names.
+
+    Attributes
+    ----------
+    posteriors : list of Posterior
+    scales : ndarray of shape (n_views,)
+    name_scale : float
+    biases : ndarray of shape (n_classes,)
+    held_out : ndarray of shape (n_labelled, n_classes)
+        The calibrated scores of the sampled labelled rows.
+    view_scores : list of ndarray of shape (n_target, n_classes)
+        Each view's scores of the target. Those of a labelled target row are held out.
+    fixed_scores, target_scores : ndarray of shape (n_target, n_classes)
+        The part of the target's calibrated scores that comes from the names and biases, and the whole of them.
+    """
+
+    def __init__(
+        self,
+        views: Sequence[SparseView | DenseView],
+        rows: Rows,
+        codes: np.ndarray,
+        weights: np.ndarray,
+        n_classes: int,
+        name_coef: np.ndarray | None,
+    ) -> None:
+        one_hot, labelled = np.eye(n_classes, dtype=np.float32), rows.labelled
+        balanced = _balanced(codes, weights, n_classes)
+        targets = (one_hot - (np.bincount(codes, balanced, n_classes) / balanced.sum()).astype(np.float32))[codes]
+        self.posteriors = [view.fit(targets, balanced) for view in views]
+
+        held_out = [each.held_out for each in self.posteriors]
+        if name_coef is not None:
+            held_out.append(views[-1].labelled @ name_coef)
+        # Without its own row, a class of one has no example, so it says nothing about the scales.
+        sizes = np.bincount(codes[labelled], minlength=n_classes)[codes[labelled]]
+        votes = _balanced(codes[labelled], weights[labelled], n_classes) * (sizes - 1) / sizes
+        scales, self.biases = stack(np.array(held_out), one_hot[codes[labelled]], votes)
+        self.held_out = np.tensordot(scales, held_out, 1) + self.biases
+        self.scales, self.name_scale = scales[: len(views)], float(scales[len(views) :].sum())
+
+        self.view_scores = [scores(view.target, each.coef) for view, each in zip(views, self.posteriors, strict=True)]
+        _, in_target, in_labelled = np.intersect1d(rows.target, labelled, return_indices=True)
+        for view_scores, posterior in zip(self.view_scores, self.posteriors, strict=True):
+            view_scores[in_target] = posterior.held_out[in_labelled]
+        self.fixed_scores = np.tile(self.biases, (len(rows.target), 1))
+        if name_coef is not None:
+            self.fixed_scores += self.name_scale * views[-1].target @ name_coef
+        self.target_scores = self.fixed_scores + np.tensordot(self.scales, self.view_scores, 1)
+
+    @property
+    def offset_variance(self) -> float:
+        """The posterior covariance of two distinct target rows' scores, on average: the variance of what they share."""
+        n = len(self.target_scores)
+        shared = [(each.covariance.sum(dtype=np.float64) - each.covariance.trace()) for each in self.posteriors]
+        return max(float(np.average(shared, weights=self.scales**2)), 0) / max(n * (n - 1), 1)
+
+
+def _balanced(codes: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
+    """Rescale the weights so that classes count about equally. Adding one example to each restrains the rarest."""
+    sizes, totals = np.bincount(codes, weights > 0, n_classes), np.bincount(codes, weights, n_classes)
+    balanced = weights * (sizes / (sizes + 1) / np.maximum(totals, 1e-12))[codes]
+    return balanced * weights.sum() / balanced.sum()
