@@ -4,7 +4,7 @@
 
 import json
 import threading
-from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -16,10 +16,11 @@ from tiny_encoder import write_encoder
 
 from textda import TextdaError
 from textda.evaluate import evaluate
-from textda.experiment import measuring, parallel
+from textda.experiment import parallel
 from textda.experiment.comparison import choice_worth
 from textda.experiment.scoring import ACCURACY, MEAN_ERROR, Cell
 from textda.experiment.selection import chosen_cell
+from textda.features.encoders.hub import EncoderUnavailableError
 from textda.report.experiment.summary import terminal_text
 from textda.report.experiment.tables import choice_tables, score_table
 
@@ -135,9 +136,7 @@ def test_auto_without_its_encoder_is_noted_and_not_cached(folder, monkeypatch, t
     assert features_row(evaluate(task, **options))["auto"] == "words"  # the tests' default encoder is none
     monkeypatch.setenv("TEXTDA_ENCODER", str(tiny_encoder))
     with monkeypatch.context() as patch:
-        used, fit = {"features": "words", "encoder": None, "encoder_missing": True}, measuring.fit_method
-        patch.setattr("textda.experiment.fitting.Fitted.inputs_used", lambda self: used)
-        patch.setattr(measuring, "fit_method", lambda method, *rest: fit(replace(method, encoder=None), *rest))
+        patch.setattr("textda.model.classifier.load_encoder", Mock(side_effect=EncoderUnavailableError))
         assert "auto used words alone" in " ".join(terminal_text(evaluate(task, **options)).split())
     assert evaluate(task, **options).reused == 1  # the in-domain reference alone
     assert features_row(evaluate(task, encoder="none", **options))["auto"] == "words"

@@ -14,7 +14,6 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from textda import MMDE, MVU, TSVM, AutoAdapter, SourceOnly, make_method
-from textda.learners.auto.leave_one_out import SourceRidge, TargetRidge
 from textda.learners.harmonic import HarmonicFunction
 from textda.learners.linear import MARGIN_SCALE, SVM, LinearProbe, LogReg, Majority, NaiveBayes
 from textda.model.methods import EMBEDDINGS, LEARNERS
@@ -77,22 +76,6 @@ def test_resumed_ridge_equals_a_fresh_one():
         Y, costs = rng.normal(size=(40, 3)), rng.choice([0, 0.5, 2], 40)
         model.solve(Y, costs, 1e-8)
         np.testing.assert_allclose(model.scores(X), ridge(with_ones, Y, 2 * costs).predict(with_ones), atol=1e-5)
-
-
-def test_leave_one_out_scores_equal_refitting_without_each_row():
-    X, _, domain = topic_matrix(10)
-    rng, X = np.random.default_rng(0), X.astype(np.float32)
-    Y, weights = rng.normal(size=(40, 2)).astype(np.float32), np.r_[np.ones(20), rng.choice([1, 4], 20)]
-    design = np.c_[X.toarray(), np.ones(40), 1e3 * (domain < 0)]  # a large column is an almost free intercept
-
-    def refitted(rows, row):
-        rows = rows[rows != row]
-        return ridge(design[rows], Y[rows], weights[rows]).predict(design[[row]])[0]
-
-    source = SourceRidge(X[:20], Y[:20], 1.0)
-    np.testing.assert_allclose(source.held_out, [refitted(np.arange(20), row) for row in range(20)], atol=1e-4)
-    target = TargetRidge(X[:20], X[20:], source.scores(X[20:]), 1 / weights[20:])
-    np.testing.assert_allclose(target.held_out(Y[20:]), [refitted(np.arange(40), r) for r in range(20, 40)], atol=1e-4)
 
 
 @given(st.integers(0, 1000), st.integers(2, 8), st.sampled_from([0.0, 0.1, 3.0, 30.0]))

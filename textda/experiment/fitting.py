@@ -9,7 +9,7 @@ import scipy.sparse
 
 from textda.data.corpora.examples import Examples
 from textda.diagnostics.domain_distance import mean_distance
-from textda.experiment.method import AUTO_ENCODER, Method
+from textda.experiment.method import Method
 from textda.model.classifier import AdaptiveTextClassifier
 from textda.model.methods import make_method
 
@@ -39,8 +39,8 @@ class Fitted:
         return {
             "n_features": self.classifier.features_.n_features_,
             "features": self.classifier.feature_set_,
-            "encoder": getattr(self.classifier, "encoder_", self.classifier.features_.encoder),
-            "encoder_missing": getattr(self.classifier, "encoder_missing_", False),
+            "encoder": self.classifier.encoder_,
+            "encoder_missing": self.classifier.encoder_missing_,
         }
 
     def solver_report(self) -> dict[str, Any] | None:
@@ -69,7 +69,7 @@ def fit_method(method: Method, source: Examples, target_inputs: Any, random_stat
     if source.is_text:
         classifier = AdaptiveTextClassifier(
             method.estimator,
-            encoder=AdaptiveTextClassifier().encoder if method.encoder == AUTO_ENCODER else method.encoder,
+            encoder=method.encoder,
             features=method.features,
             random_state=random_state,
             settings=method.settings,

@@ -65,7 +65,8 @@ class PriorMatcher:
         if unknown.any():
             shares = (self.prior + SOURCE_PRIOR_WEIGHT * self._evidence.source_prior)[unknown]
             logs[unknown] = np.log(shares / shares.mean())
-        return logs
+        sizes = np.bincount(self._evidence.source_codes, minlength=len(logs))
+        return logs * (sizes > 1)  # a class of one example is not calibrated, so only its prior holds it back
 
     def _estimate(self, scores: np.ndarray) -> np.ndarray:
         """Run the quantifier on the classes that are not stated to be absent."""

@@ -47,6 +47,7 @@ class TrainingViews:
     ) -> None:
         self.term_weights = self.vector_centre = None
         self.views: list[SparseView | DenseView] = []
+        X = sparse.csr_matrix(X) if sparse.issparse(X) else X
         nonzero = X.getnnz(axis=1) if sparse.issparse(X) else np.count_nonzero(X, axis=1)
         is_dense = X.shape[1] <= WIDEST_DENSE and nonzero.mean() > X.shape[1] / 2
         shuffled = rng.permutation(len(codes))
