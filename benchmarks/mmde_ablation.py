@@ -1,7 +1,4 @@
-"""`mmde_st` with its MMDE taken out or replaced, to show what MMDE adds. Each class is a method for `evaluate`:
-
-textda evaluate table1 --method mmde_st --method benchmarks/mmde_ablation.py:SourcePrior
-"""
+"""`mmde_st` with its MMDE taken out or replaced. `textda evaluate benchmarks/mmde_ablation.toml` compares them."""
 
 import numpy as np
 from sklearn.decomposition import TruncatedSVD
