@@ -92,7 +92,7 @@ def incomplete_copies(model, path):
         changes = [("model.json", json.dumps(content | {"model": tree})) for tree in without_each_key(content["model"])]
         for name in set(archive.namelist()) - {"model.json"}:
             array = np.load(io.BytesIO(archive.read(name)))
-            for short in (array[:-1], array[:1], array[..., :-1]):
+            for short in (array[:-1], array[:1], array[..., :-1]) if array.size else ():
                 np.save(data := io.BytesIO(), short)
                 changes.append((name, data.getvalue()))
     for changed, replacement in changes:

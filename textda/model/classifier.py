@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +12,17 @@ from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from textda.errors import TextdaError
-from textda.estimator import Matrix
+from textda.estimator import Matrix, check_count
 from textda.features.encoders.encoder import load_encoder
 from textda.features.encoders.hub import EncoderUnavailableError
 from textda.features.text import TextFeatures, says_nothing
 from textda.model.chain import Chain
+from textda.model.drift import Drift, DriftDetector, TextSample
+from textda.model.explanation import SHOWN_WORDS, explain
 from textda.model.inputs import as_texts
 from textda.model.methods import make_method, text_features
+from textda.model.novelty import NoveltyScorer
+from textda.model.samples import DomainSamples
 from textda.model.storage import read_model, unsaveable, write_model
 from textda.model.training_texts import TrainingTexts
 from textda.numerics.class_prior import stated_mix
@@ -68,9 +73,12 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     features_ : TextFeatures
     chain_ : Chain
         The fitted method. Its classes are positions in `classes_`, or the labels themselves if a step is not textda's.
+    novelty_, drift_ : NoveltyScorer, DriftDetector, or None
+        The models behind `novelty` and `drift`. They are fitted on first use, and a model of format 1 has neither.
     """
 
     encoder_missing_ = False
+    _samples: DomainSamples | None = None
 
     def __init__(
         self,
@@ -108,6 +116,16 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     @property
     def expected_accuracy_(self) -> float | None:
         return getattr(self.chain_.learner_, "expected_accuracy_", None)
+
+    @cached_property
+    def novelty_(self) -> NoveltyScorer | None:
+        check_is_fitted(self)
+        return self._samples.novelty_scorer(self.features_) if self._samples else None
+
+    @cached_property
+    def drift_(self) -> DriftDetector | None:
+        check_is_fitted(self)
+        return DriftDetector().fit(self._samples.reference) if self._samples else None
 
     def fit(
         self,
@@ -155,12 +173,49 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
             self.features_.checked_encoder()  # even if the words can answer this batch alone
         return self._in_batches(texts, lambda span: self.features_.transform(texts[span]))
 
+    def novelty(self, texts: Iterable[str]) -> np.ndarray:
+        """Score each text: the higher, the likelier it is to be of no known class.
+
+        The scores rank texts, and are no probabilities. On the target their mean is 0 and their spread about 1.
+        """
+        if self.novelty_ is None:
+            raise TextdaError(
+                "This model has no measure of novelty: it was saved by an earlier textda, or its texts share no words. "
+                "Fit it again."
+            )
+        texts, scorer = as_texts(texts, "texts"), self.novelty_
+        batches = (scorer.rows(texts[span], self.features_) for span in spans(len(texts), TEXTS_PER_BATCH))
+        return np.concatenate([np.empty(0), *map(scorer.score, batches)])
+
+    def drift(self, texts: Iterable[str]) -> Drift:
+        """Compare texts with the target of `fit`, or else its source. An iterator is read in constant memory."""
+        if self.drift_ is None:
+            raise TextdaError("This model was saved by an earlier textda, and cannot tell drift. Fit it again.")
+        return self.drift_.compare(TextSample(texts))
+
+    def explain(self, text: str, count: int = SHOWN_WORDS) -> list[tuple[str, float]]:
+        """Return the words that speak most for the text's label, each with the probability lost by deleting it."""
+        if not isinstance(text, str):
+            raise TextdaError(f"explain takes one text, as a string, not a {type(text).__name__}.")
+        check_count("count", count, least=1)
+        return explain(self, text, count)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `textda.load` reads."""
         check_is_fitted(self)
         if ":" in str(self.method) and not hasattr(self.method, "fit"):
             raise unsaveable(str(self.method))
+        self._finish()
         write_model(self, path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._samples:
+            self._finish()
+        return super().__getstate__()
+
+    def _finish(self) -> None:
+        """Fit what was left until its first use, and forget the sampled texts."""
+        self.__dict__.update(novelty_=self.novelty_, drift_=self.drift_, _samples=None)
 
     def _fit(self, *arguments: Any) -> tuple[list[str], Matrix]:
         """Fit to the arguments of `fit`. Returns the target's texts and their rows."""
@@ -177,8 +232,15 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         if data.target and is_empty.all():
             raise TextdaError("No target text has a word that occurs in another text. Is it the right column?")
         text_inputs: dict[str, Any] = {"counts": data.counts} if chain.is_auto else {}
+        encoded: dict[int, np.ndarray] = {}
+
+        def remembered_vectors(rows: np.ndarray) -> np.ndarray:
+            vectors = _vectors_of(features, data.texts)(rows)
+            encoded.update(zip(rows.tolist(), vectors, strict=True))
+            return vectors
+
         if features.apart:
-            text_inputs["vectors"] = _vectors_of(features, data.texts)
+            text_inputs["vectors"] = remembered_vectors
             if all(isinstance(name, str) for name in data.classes):
                 text_inputs["name_vectors"] = features.vectors([name.replace("_", " ") for name in data.classes])
         chain.fit(X, data.shown[data.codes], data.sample_domain, data.from_target, **text_inputs)
@@ -196,6 +258,9 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         )
         self.class_mix_ = dict(zip(data.classes.tolist(), mix.tolist(), strict=True))
         self.source_weights_ = dict(zip(data.sources, weights.tolist(), strict=True))
+        self._samples = DomainSamples.of(data, chain, encoded)
+        for name in ("novelty_", "drift_"):
+            self.__dict__.pop(name, None)
         return data.target, target_X
 
     def _state_mix(self, chain: Chain, data: TrainingTexts) -> np.ndarray | None:

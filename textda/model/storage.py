@@ -30,6 +30,8 @@ CLASSES = {
     "chain": Builtin("model.chain:Chain"),
     "features": Builtin("features.text:TextFeatures"),
     "tfidf": Builtin("features.words.tfidf:Tfidf"),
+    "novelty": Builtin("model.novelty:NoveltyScorer"),
+    "drift": Builtin("model.drift:DriftDetector"),
     **BUILTINS,
 }
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)

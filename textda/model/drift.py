@@ -1,0 +1,147 @@
+"""Tell whether new texts come from another distribution than those that a model was adapted to.
+
+The test is Chen and Qin's (2010) for the means of two samples, on hashed words. It needs no encoder, and of the
+reference texts it keeps two sums for each hash bucket.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from textda.features.columns import as_list, as_texts
+from textda.features.words.tokens import PUNCTUATION, Tokens, tokenise
+from textda.text_identity import text_key
+
+BUCKETS = 2**14
+SAMPLED_TEXTS, SAMPLED_CHARACTERS = 1_000, 1_000
+FEWEST_TEXTS = 20
+PAIRED_TEXTS = 300  # whose pairs give the standard error
+RARE = 1e-3  # words with a lower mean value than this all weigh about the same
+CLEAR_Z = 3.0
+LEAST_DISTANCE = 0.05
+RISING_WORDS = 8
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How far some texts lie from the target that a model was adapted to.
+
+    Attributes
+    ----------
+    drifted : bool
+        Whether the difference is both clear and large enough to adapt again.
+    distance : float
+        About 0 for texts of the same kind, and 1 for texts that share no word with the target.
+    z_score : float
+        The difference in standard errors.
+    compared : int
+        The number of distinct texts in the sample. With fewer than 20 on either side there is no verdict: `drifted`
+        is false, and the two figures are NaN.
+    words : list of str
+        If the texts have drifted, the words that have risen most.
+    """
+
+    drifted: bool
+    distance: float
+    z_score: float
+    compared: int
+    words: list[str]
+
+
+class TextSample:
+    """A uniform sample of a stream of texts, in constant memory. How the stream is cut into batches does not matter."""
+
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        self._random, self._keys, self.texts = np.random.default_rng(0), np.empty(0), list[str]()
+        stream = texts if isinstance(texts, Iterator) else iter(as_list(texts, "texts"))
+        while batch := list(islice(stream, 10 * SAMPLED_TEXTS)):
+            self.add(as_texts(batch, "texts"))
+
+    def add(self, texts: Sequence[str]) -> None:
+        """Give each text a random key, and keep the beginnings of those with the lowest keys so far."""
+        keys, held = np.concatenate([self._keys, self._random.random(len(texts))]), len(self.texts)
+        kept = np.argsort(keys)[:SAMPLED_TEXTS]
+        self._keys = keys[kept]
+        self.texts = [self.texts[at] if at < held else texts[at - held][:SAMPLED_CHARACTERS] for at in kept.tolist()]
+
+
+class DriftDetector:
+    """The word statistics of some reference texts.
+
+    Attributes
+    ----------
+    n_texts_ : int
+    sums_, squares_ : ndarray of shape (n_buckets,)
+        The sum of each bucket's values over the texts, and of their squares.
+    """
+
+    def fit(self, sample: TextSample) -> Self:
+        """Sum up the reference texts."""
+        rows, _ = _bucket_rows(sample)
+        self.n_texts_ = rows.shape[0]
+        self.sums_, self.squares_ = _sums(rows)
+        return self
+
+    def compare(self, sample: TextSample) -> Drift:
+        """Test the sample against the reference texts."""
+        rows, tokens = _bucket_rows(sample)
+        n, m = self.n_texts_, rows.shape[0]
+        if min(n, m) < FEWEST_TEXTS:
+            return Drift(False, np.nan, np.nan, m, [])
+        sums, squares = _sums(rows)
+        # As in a chi-squared test, a word's difference counts in proportion to its rarity in both samples together.
+        weights = 1 / ((self.sums_ + sums) / (n + m) + RARE)
+        # The mean products of two different texts: both of the reference, both new, and one of each.
+        old = weights @ (self.sums_**2 - self.squares_) / (n * (n - 1))
+        new = weights @ (sums**2 - squares) / (m * (m - 1))
+        across = weights @ (self.sums_ * sums) / (n * m)
+        difference = old + new - 2 * across
+        error = np.sqrt(2 * _product_variance(rows[:PAIRED_TEXTS], weights)) * (1 / n + 1 / m)
+        distance, z_score = max(difference, 0) / max(old + new, 1e-12), difference / max(error, 1e-12)
+        drifted = bool(z_score >= CLEAR_Z and distance >= LEAST_DISTANCE)
+        words = _rising_words(tokens, np.sqrt(weights) * (sums / m - self.sums_ / n)) if drifted else []
+        return Drift(drifted, float(distance), float(z_score), m, words)
+
+
+def _bucket_rows(sample: TextSample) -> tuple[sparse.csr_matrix, Tokens]:
+    """Return a unit row for each distinct text that has a word, marking its words' buckets, and the words."""
+    tokens = tokenise(list(dict.fromkeys(map(text_key, sample.texts))))
+    tokens = tokens.keep(tokens.kinds != PUNCTUATION)
+    arrays = np.ones(len(tokens.hashes)), _buckets(tokens), np.concatenate([[0], tokens.ends])
+    rows = sparse.csr_matrix(arrays, shape=(len(tokens.ends), BUCKETS))
+    rows = rows[np.diff(rows.indptr) > 0]
+    rows.sum_duplicates()
+    return normalize(rows.sign()) if rows.nnz else rows, tokens
+
+
+def _buckets(tokens: Tokens) -> np.ndarray:
+    return (tokens.hashes % np.uint64(BUCKETS)).astype(np.int32)
+
+
+def _sums(rows: sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
+    return np.bincount(rows.indices, rows.data, BUCKETS), np.bincount(rows.indices, rows.data**2, BUCKETS)
+
+
+def _product_variance(rows: sparse.csr_matrix, weights: np.ndarray) -> float:
+    """Estimate the variance of the weighted product of two centred rows, from all pairs of different rows."""
+    products, n = (rows.multiply(weights).tocsr() @ rows.T).toarray(), rows.shape[0]
+    np.fill_diagonal(products, 0)
+    sums = products.sum(axis=0)
+    centred = products - (sums + sums[:, None]) / (n - 2) + sums.sum() / ((n - 1) * (n - 2))
+    np.fill_diagonal(centred, 0)
+    return float(np.sum(centred**2) / (n * (n - 3)))
+
+
+def _rising_words(tokens: Tokens, rises: np.ndarray) -> list[str]:
+    """Name each bucket that has risen most by its commonest word."""
+    buckets, words = _buckets(tokens), []
+    for bucket in np.argsort(-rises, kind="stable")[:RISING_WORDS]:
+        if rises[bucket] > 0:
+            spellings, counts = np.unique(tokens.spell(np.flatnonzero(buckets == bucket)), return_counts=True)
+            words.append(str(spellings[counts.argmax()]))
+    return words

@@ -1,0 +1,56 @@
+"""The texts that a classifier holds in memory after `fit`, so that novelty and drift cost nothing until used."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from textda.errors import TextdaError
+from textda.features.text import TextFeatures
+from textda.learners.auto.rows import in_turns
+from textda.model.chain import Chain
+from textda.model.drift import TextSample
+from textda.model.novelty import SAMPLED_TEXTS, NoveltyScorer, vectors_of
+from textda.model.training_texts import TrainingTexts
+
+
+class DomainSamples(NamedTuple):
+    """Bounded samples of the fitted texts.
+
+    Attributes
+    ----------
+    texts : list of str
+        Labelled texts, and then unlabelled ones.
+    codes : ndarray of shape (n_labelled,)
+        The numbers of the labelled texts' classes.
+    vectors : ndarray of shape (n_texts, n_dimensions), or None
+        The texts' vectors, if the fit has them at hand.
+    reference : TextSample
+        The texts that drift is measured from.
+    """
+
+    texts: list[str]
+    codes: np.ndarray
+    vectors: np.ndarray | None
+    reference: TextSample
+
+    @classmethod
+    def of(cls, data: TrainingTexts, chain: Chain, encoded: dict[int, np.ndarray]) -> Self:
+        """Draw the samples. With `auto` they are among its own, which it has `encoded` and cleared of near copies."""
+        rows = np.flatnonzero(data.counts)
+        if chain.is_auto:
+            labelled, _, target, _ = chain.learner_.sampled_scores()
+            rows = np.union1d(labelled, target)
+        rows = np.random.default_rng(0).permutation(rows)
+        labelled = in_turns(rows[data.codes[rows] >= 0], data.codes)[:SAMPLED_TEXTS]
+        rows = np.concatenate([labelled, rows[data.codes[rows] < 0][:SAMPLED_TEXTS]])
+        vectors = np.array([encoded[row] for row in rows.tolist()]) if encoded else None
+        reference = [data.texts[row] for row in np.unique(data.target_rows)] or data.texts
+        return cls([data.texts[row] for row in rows], data.codes[labelled], vectors, TextSample(reference))
+
+    def novelty_scorer(self, features: TextFeatures) -> NoveltyScorer | None:
+        """Fit the model of novelty, or return None if the texts share no words."""
+        vectors = vectors_of(self.texts, features) if self.vectors is None else self.vectors
+        try:
+            return NoveltyScorer().fit(self.texts, self.codes, vectors)
+        except TextdaError:
+            return None
