@@ -1,115 +1,140 @@
-"""Do signs of quality track true accuracy, and do suggested labels beat random ones?
+"""Measure the diagnostics on the tasks of tasks.py, which need the corpora in TEXTDA_DATA.
 
-    python benchmarks/signals.py FOLDER [--third 1 --third 2] [--arm suggested]
+    python benchmarks/signals.py verdict|novelty|drift|explain|labels [--corpus NAME] [--seed N] [--words]
 
-FOLDER holds FAMILY/NAME.MIX/{source,target,answers}.csv: texts with labels, texts alone, and their true labels.
+Each prints the mean of its figures for each corpus, and the mean of those means.
 """
 
 import argparse
-from collections.abc import Callable
-from pathlib import Path
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
-from scipy.stats import spearmanr
-from sklearn.metrics import accuracy_score, f1_score
+from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
+from tasks import CORPORA, Task, tasks
 
 from textda import AdaptiveTextClassifier
-from textda.data.documents import read_documents
-from textda.data.readers import read_rows
-from textda.diagnostics.suggestions import POOL, distinct_rows, representatives
-from textda.experiment.statistics import paired_difference
-from textda.numerics.class_prior import margins
-from textda.report.adaptation.findings import SUGGESTED, Findings, examine
+from textda.diagnostics.suggestions import suggest
+from textda.diagnostics.verdict import judge
+from textda.model.drift import DriftDetector, TextSample
+from textda.model.explanation import deciding_words
+from textda.report.adaptation import examine
 
-BUDGETS = (20, SUGGESTED)
-SIGNS: dict[str, Callable[[Findings], float]] = {
-    "mean confidence": lambda found: found.probabilities.max(axis=1).mean(),
-    "share of labels changed": lambda found: len(found.changed) / len(found.texts),
-    "separability of the domains": lambda found: found.separability,
-    "unseen share of the text": lambda found: found.unseen_shares[1],
-}
+Figures = Iterator[tuple[str, float]]
+NewModel = Callable[[], AdaptiveTextClassifier]
 
-
-def random_rows(found: Findings, seed: int, count: int = SUGGESTED) -> np.ndarray:
-    return distinct_rows(found.texts, np.random.default_rng(seed).permutation(len(found.texts)), count)
+BUDGETS = (20, 50, 100, 200)
+BATCH_SIZES = (30, 100, 300)
+RANDOM_DRAWS = 2
+EXPLAINED, DELETED = 20, 3
 
 
-def typical_rows(found: Findings, seed: int) -> np.ndarray:
-    pool = random_rows(found, seed, POOL)
-    return pool[representatives(found.model.features_.transform([found.texts[row] for row in pool]), SUGGESTED)]
+def verdict(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figures:
+    """How accurate are the labels under each verdict, and does a shuffled source get the worst?"""
+    for labels in (task.labels, rng.permutation(task.labels).tolist()):
+        model = new_model()
+        accuracy = accuracy_score(task.answers, model.fit_predict(task.source, labels, task.target))
+        found = judge(model, task.source, labels, task.target, None, False)
+        if labels is task.labels:
+            yield f"accuracy if {found.level}", accuracy
+            yield from ((f"share of tasks {level}", found.level == level) for level in ("good", "fair", "poor"))
+            yield "error of the expected accuracy", abs(model.expected_accuracy_ - accuracy)
+            yield "said to teach or share nothing", found.source_teaches_nothing or found.shares_nothing
+        else:
+            yield "shuffled: said to teach nothing", found.source_teaches_nothing
 
 
-def unsure_rows(found: Findings, seed: int) -> np.ndarray:
-    return distinct_rows(found.texts, np.argsort(margins(found.probabilities), kind="stable"), SUGGESTED)
+def novelty(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figures:
+    """Take a class from the source. Is it found, and are groups shown where there is none?"""
+    classes = [label for label, _ in Counter(task.answers).most_common()]
+    if len(classes) < 4:
+        return
+    data = (task.source, task.labels, task.target)
+    yield f"no new class, {task.case}: any group", bool(examine(new_model().fit(*data), *data).groups)
+    if task.case != "natural":
+        return
+    new = classes[rng.integers(1, 4)]
+    source, labels = zip(*((x, y) for x, y in zip(task.source, task.labels, strict=True) if y != new), strict=True)
+    is_new, model = np.array(task.answers) == new, new_model().fit(source, labels, task.target)
+    yield "AUC of low confidence", roc_auc_score(is_new, -model.predict_proba(task.target).max(axis=1))
+    yield "AUC of novelty", roc_auc_score(is_new, model.novelty(task.target))
+    groups = examine(model, source, labels, task.target).groups
+    yield "a group is mostly the new class", any(is_new[group.rows].mean() > 0.5 for group in groups)
+    earlier = new_model().fit(source, labels, [task.target[row] for row in np.flatnonzero(~is_new)[::2]])
+    later = np.setdiff1d(np.arange(len(is_new)), np.flatnonzero(~is_new)[::2])
+    yield "AUC if it comes after the fit", roc_auc_score(is_new[later], earlier.novelty(task.target)[later])
 
 
-ARMS = {"suggested": lambda found, seed: found.suggested, "least sure": unsure_rows, "typical": typical_rows}
+def drift(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figures:
+    """Adapt to half of the target. Do batches of the other half raise an alarm, and do those of the source?"""
+    for _ in range(10):
+        target, other = (rng.permutation(np.array(side, dtype=object)) for side in (task.target, task.source))
+        seen, fresh = np.array_split(target, 2)
+        detector = DriftDetector().fit(TextSample(seen))
+        for size in BATCH_SIZES:
+            for name, batch in (("false alarms", fresh[:size]), ("detected", other[:size])):
+                yield f"{name}, {size} texts", detector.compare(TextSample(batch)).drifted
 
 
-def measure(folder: Path, seed: int, arms: dict[str, Callable], budgets: tuple[int, ...]) -> dict:
-    source, target = read_documents(folder / "source.csv"), read_documents(folder / "target.csv").texts
-    answers = np.array([label for rows in read_rows(folder / "answers.csv") for label in rows.columns["label"]])
-    model = AdaptiveTextClassifier()
-    probabilities = model.fit_predict_proba(source.texts, source.labels, target)
-    found = examine(model, source.texts, source.labels, target, probabilities=probabilities)
-    predicted = model.classes_[probabilities.argmax(axis=1)]
-    figures = {name: sign(found) for name, sign in SIGNS.items()} | {"accuracy": accuracy_score(answers, predicted)}
-
-    chosen = {name: arm(found, seed) for name, arm in arms.items()}
-    scored = np.setdiff1d(np.arange(len(target)), np.concatenate(list(chosen.values())))  # the same for every arm
-    figures["no labels"] = f1_score(answers[scored], predicted[scored], average="macro")
-    for name, rows in chosen.items():
-        figures[name, "wrong"] = np.mean(predicted[rows] != answers[rows])
-        for budget in budgets:
-            given = np.full(len(target), None)
-            given[rows[:budget]] = answers[rows[:budget]]
-            after = AdaptiveTextClassifier().fit_predict(source.texts, source.labels, target, given)
-            figures[name, budget] = f1_score(answers[scored], after[scored], average="macro")
-    return figures
+def explain(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figures:
+    """Delete three words of a short text. How far does its label's probability fall, and does the label change?"""
+    model = new_model().fit(task.source, task.labels, task.target)
+    if not (texts := [text for text in task.target if 8 <= len(text.split()) <= 30][:EXPLAINED]):
+        return
+    before = model.predict_proba(texts)
+    choices = {
+        "explain": [[word for word, _ in model.explain(text)] for text in texts],
+        "--details": deciding_words(model, texts, before),
+        "random": [rng.permutation(re.findall(r"\w+", text)).tolist() for text in texts],
+    }
+    for name, chosen in choices.items():
+        patterns = (rf"(?i)(?<!\w)({'|'.join(map(re.escape, words[:DELETED]))})(?!\w)" for words in chosen)
+        after = model.predict_proba([re.sub(each, "", text) for each, text in zip(patterns, texts, strict=True)])
+        yield f"{name}: probability lost", (before - after)[np.arange(len(texts)), before.argmax(axis=1)].mean()
+        yield f"{name}: label changed", np.mean(before.argmax(axis=1) != after.argmax(axis=1))
 
 
-def points(scores: list[float], baseline: list[float]) -> str:
-    difference = paired_difference(100 * np.array(scores), 100 * np.array(baseline))
-    low, high = difference.interval or (np.nan, np.nan)
-    return f"{difference.mean:+.1f} [{low:+.1f}, {high:+.1f}], {difference.higher}-{difference.lower}"
+def labels(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figures:
+    """Label suggested or random texts of two thirds of the target, and score the last third."""
+    answers, n = np.array(task.answers, dtype=object), 2 * len(task.target) // 3
+
+    def score(rows: np.ndarray) -> float:
+        given = np.where(np.isin(np.arange(len(answers)), rows), answers, None)
+        predicted = new_model().fit_predict(task.source, task.labels, task.target, given)[n:]
+        return (accuracy_score(answers[n:], predicted) + f1_score(answers[n:], predicted, average="macro")) / 2
+
+    model = new_model()
+    probabilities = model.fit_predict_proba(task.source, task.labels, task.target)
+    suggested = suggest(model, task.target[:n], probabilities[:n], [None] * n, max(BUDGETS))
+    draws = [rng.permutation(n) for _ in range(RANDOM_DRAWS)]
+    yield "no labels", score(suggested[:0])
+    for budget in BUDGETS:
+        ours, random = score(suggested[:budget]), np.mean([score(draw[:budget]) for draw in draws])
+        yield from {f"{budget} random": random, f"{budget} suggested": ours, f"{budget} won": ours > random}.items()
+
+
+MEASURES = {measure.__name__: measure for measure in (verdict, novelty, drift, explain, labels)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--third", type=int, action="append", choices=range(3), help="every third task, from this one")
-    parser.add_argument("--arm", action="append", choices=ARMS, help="compare only these with random labels")
-    parser.add_argument("--signs-only", action="store_true", help="one fit for each task")
+    parser.add_argument("measure", choices=MEASURES)
+    parser.add_argument("--corpus", action="append", choices=CORPORA, default=[])
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--words", action="store_true", help="use no encoder")
     options = parser.parse_args()
-    files = sorted(options.folder.glob("*/*/answers.csv"))
-    folders = [path.parent for number, path in enumerate(files) if number % 3 in (options.third or range(3))]
-    if len(folders) < 3:
-        parser.error(f"{options.folder} gives fewer than 3 tasks")
-    arms = {"random": random_rows} | {name: ARMS[name] for name in options.arm or ARMS}
-    budgets, tasks = () if options.signs_only else BUDGETS, []
-    for seed, folder in enumerate(folders):
-        tasks.append(measure(folder, seed, arms, budgets))
-        print(folder.parent.name, folder.name, *(f"{value:.3f}" for value in tasks[-1].values()), flush=True)
-    column = {key: np.array([task[key] for task in tasks]) for key in tasks[0]}
-    families = np.array([folder.parent.name for folder in folders])
-
-    print(f"\nSpearman's correlation with accuracy over {len(tasks)} tasks, then within each family")
-    for name in SIGNS:
-        overall = spearmanr(column[name], column["accuracy"])
-        within = [
-            f"{family} {spearmanr(column[name][rows], column['accuracy'][rows]).statistic:+.2f}"
-            for family in np.unique(families)
-            if (rows := families == family).sum() >= 5
-        ]
-        print(f"  {name:<28} {overall.statistic:+.2f} (p = {overall.pvalue:.2g})  ", ", ".join(within))
-    excess = column["mean confidence"] - column["accuracy"]
-    print(f"  mean confidence minus accuracy: {excess.mean():+.3f}, from {excess.min():+.3f} to {excess.max():+.3f}")
-    print(f"\nMacro-F1 points [95% interval], won-lost. Without labels: {100 * column['no labels'].mean():.1f}")
-    for name in arms:
-        print(f"  {name}: {column[name, 'wrong'].mean():.0%} of its {SUGGESTED} documents had a wrong label")
-        for budget in budgets:
-            gain, edge = (points(column[name, budget], column[key]) for key in ("no labels", ("random", budget)))
-            print(f"    {budget} labels: {gain}" + f";  over random: {edge}" * (name != "random"))
+    new_model = partial(AdaptiveTextClassifier, encoder=None if options.words else "auto")
+    figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    cases = ["natural", "unshifted"] if options.measure == "novelty" else ["natural"]
+    for task in tasks(options.corpus, cases, options.seed):
+        for name, value in MEASURES[options.measure](task, new_model, np.random.default_rng(options.seed)):
+            figures[name][task.corpus].append(100 * value)
+    for name, by_corpus in figures.items():
+        means = {corpus: np.mean(values) for corpus, values in by_corpus.items()}
+        each = ", ".join(f"{corpus} {mean:.1f}" for corpus, mean in means.items())
+        print(f"{name:<36} {np.mean(list(means.values())):5.1f}   {each}")
 
 
 if __name__ == "__main__":

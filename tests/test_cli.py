@@ -91,6 +91,7 @@ def test_several_inputs_with_their_own_columns(run):
     write("b1.csv", blogs[:50])
     Path("b2.txt").write_text("\n".join(row["text"] for row in blogs[50:]), encoding="utf-8")
     options = ["--target", "b1.csv", "--target", "b2.txt", "--text-column", "body", "--label-column", "topic"]
+    options.append("--pool")
     assert "1 row with no label" in run("adapt", "n1.csv", "n2.csv", "n3.csv", *options, "--out", "a.csv").err
     run("adapt", NEWS, BLOGS, "--out", "b.csv")
     assert results("a.csv") == results("b.csv")
@@ -134,7 +135,8 @@ def test_class_mix_steers_the_labels(run):
         ([NEWS, BLOGS, "--class-mix", "sport=-1,food=2"], "Cannot read --class-mix"),
         ([NEWS, BLOGS, "--class-mix", "sport=1,Sport=2"], "twice"),
         ([NEWS, BLOGS, "--class-mix", "sprot=1"], "Did you mean 'sport'"),
-        ([NEWS, BLOGS, "--labelled", "one.csv"], "Unknown class"),
+        ([NEWS, BLOGS, "--class-mix", "sport=0,food=0,travel=0,technology=0"], "Every share"),
+        ([NEWS, BLOGS, "--suggest", "one.csv"], "may hold someone's labels"),
     ],
 )
 def test_bad_input_is_explained_and_leaves_the_output(run, arguments, message):
@@ -212,19 +214,25 @@ run_command(command)
     assert [path.name for path in tmp_path.iterdir()] == left
 
 
+def stop_a_worker_midway(monkeypatch, running):
+    """Stop a worker as the fourth batch is fetched. Returns a list that gains an entry for each batch."""
+    fetched, fetch = [], cluster._value
+
+    def fetch_and_stop(client, future):
+        fetched.append(future.key)
+        if len(fetched) == 4:
+            running.stop_worker()
+        return fetch(client, future)
+
+    monkeypatch.setattr(cluster, "_value", fetch_and_stop)
+    return fetched
+
+
 def test_cluster_gives_the_local_results_though_workers_stop(run, model, monkeypatch, dask_cluster):  # noqa: F811
     monkeypatch.setattr(rows, "BATCH_ROWS", 30)
     command = ["predict", model, BLOGS, NEWS, BLOGS]
     run(*command, "--out", "local.csv")
-    fetched, fetch = [], cluster.result
-
-    def stop_a_worker_midway(client, future):
-        fetched.append(future.key)
-        if len(fetched) == 4:
-            dask_cluster.stop_worker()
-        return fetch(client, future)
-
-    monkeypatch.setattr(cluster, "result", stop_a_worker_midway)
+    fetched = stop_a_worker_midway(monkeypatch, dask_cluster)
     command += ["--out", "remote.csv", "--scheduler", dask_cluster.address]
     run(*command)
     assert (len(fetched), len(dask_cluster.workers)) == (21, 1)

@@ -10,7 +10,6 @@ from experiment_files import folder, read_csv, topic_rows, write_csv  # noqa: F4
 from hypothesis import given
 from hypothesis import strategies as st
 from report_pages import AWKWARD, SHOWN, Parsed, class_files
-from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier
 from typer.testing import CliRunner
 
@@ -36,12 +35,12 @@ def test_words_are_counted_as_by_splitting(texts):
 def test_only_clear_differences_are_typical():
     here, there = Vocabulary.of(["new both"] * 30 + ["rare"]), Vocabulary.of(["old both"] * 30)
     assert here.typical(there, 5) == ["new"]
-    assert (here.unseen_in(there), here.novelty) == ({"new": 30, "rare": 1}, 1 / 61)
+    assert (here.unseen_in(there), here.expected_unseen) == ({"new": 30, "rare": 1}, 1 / 61)
 
 
 def test_representatives_cover_each_cluster_largest_first():
     cluster = np.repeat([0, 1, 2], [2, 5, 3])
-    chosen = representatives(sparse.csr_matrix(np.eye(3)[cluster]), 50)
+    chosen = representatives(1.0 * (cluster == cluster[:, None]), 50)
     assert (cluster[chosen[:3]].tolist(), sorted(chosen)) == ([1, 2, 0], list(range(10)))
 
 

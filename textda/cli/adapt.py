@@ -4,20 +4,18 @@ import math
 import re
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import textda
 from textda import progress
 from textda.cli.console import say
-from textda.cli.options import Encoding, LabelColumn, NoHeader, Out, TextColumns
+from textda.cli.options import Details, Encoding, LabelColumn, NoHeader, Out, TextColumns
 from textda.errors import TextdaError
 
 if TYPE_CHECKING:
     from textda.data.documents import Documents
-
-MOST_LISTED, LONGEST_LABEL = 30, 40
 
 
 def adapt(
@@ -32,16 +30,25 @@ def adapt(
     ] = None,
     save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model, for `textda predict`.")] = None,
     report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write a page on the domains, and on what to check first.")
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page with a verdict, and what to do next.")
     ] = None,
+    suggest: Annotated[
+        str | None, typer.Option(metavar="SHEET", help="Write the documents that are most worth labelling.")
+    ] = None,
+    suggest_count: Annotated[int, typer.Option(min=1, max=1_000, metavar="N", help="How many to suggest.")] = 50,
+    details: Details = False,
     method: Annotated[str, typer.Option(metavar="NAME", help="A method that `textda list` shows.")] = "auto",
-    encoder: Annotated[str | None, typer.Option(metavar="NAME", help="Also use this sentence encoder.")] = None,
+    encoder: Annotated[
+        str, typer.Option(metavar="NAME", help="A sentence encoder's name or folder, or none for words alone.")
+    ] = "auto",
     class_mix: Annotated[
-        str | None, typer.Option(metavar="a=0.8,b=0.2", help="The classes' shares of the target, if you know them.")
+        str | None, typer.Option(metavar="a=0.8,b=0.2", help="Those shares of the target that you know.")
     ] = None,
     labelled: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A few target documents with their labels, to learn from.")
+        list[str] | None,
+        typer.Option(metavar="FILE", help="A few target documents with their labels, to learn from. May be repeated."),
     ] = None,
+    pool: Annotated[bool, typer.Option("--pool", help="Treat several sources as one, and do not weigh them.")] = False,
     text_column: TextColumns = None,
     label_column: LabelColumn = None,
     target_text_column: Annotated[
@@ -65,7 +72,7 @@ def adapt(
         raise TextdaError(
             "Name a labelled source and then a target, as in: textda adapt news.csv blogs.csv --out out.csv"
         )
-    _check_paths([*sources, *targets, *filter(None, [labelled])], out, save, report)
+    _check_paths([*sources, *targets, *(labelled or ())], out, save, report, suggest)
     shares = None if class_mix is None else _parse_class_mix(class_mix)
 
     def read(inputs: list[str], columns: tuple[list[str] | None, str | None], require_labels: bool) -> "Documents":
@@ -85,21 +92,23 @@ def adapt(
             raise TextdaError(f"Every text in {', '.join(inputs)} is empty. Is --text-column the right column?")
         return documents
 
-    from textda.cli.labelling import prediction_columns
+    from textda.cli.columns import prediction_columns
+    from textda.cli.tally import Tally
+    from textda.diagnostics.verdict import judge
     from textda.model.methods import make_method
+    from textda.report import sentences
 
     make_method(method)
     source = read(sources, (text_column, label_column), require_labels=True)
     sizes = Counter(filter(None, source.labels or ()))
     classes = sorted(sizes)
-    say(f"Source: {len(source):,} documents ({_listed({label: f'{sizes[label]:,}' for label in classes})}).")
-    if len(classes) > MOST_LISTED and 2 * len(classes) > len(source):
+    say(f"Source: {len(source):,} documents ({sentences.listed({label: f'{sizes[label]:,}' for label in classes})}).")
+    if len(classes) > sentences.MOST_LISTED and 2 * len(classes) > len(source):
         say("Warning: Most labels have a single document. Is --label-column the right column?")
-    shares = shares and {known_class(name, classes, "--class-mix"): share for name, share in shares.items()}
     target_columns = (target_text_column or text_column, target_label_column or label_column)
     documents = read(targets, target_columns, require_labels=False)
     check_table_format(out, documents.rows)
-    few = read([labelled], target_columns, require_labels=True) if labelled else None
+    few = read(labelled, target_columns, require_labels=True) if labelled else None
     # The inputs may differ in their columns, but a name that fits none of them is a slip.
     batches = [*source.rows, *documents.rows, *(few.rows if few else [])]
     require_columns(text_column or (), batches, "The inputs", "--text-column")
@@ -110,37 +119,65 @@ def adapt(
     texts, given = (
         attach_labels(documents.texts, few.texts, few.labels or (), classes) if few else (documents.texts, None)
     )
+    new_classes = Counter(label for label in given or () if label and label not in sizes)
+    if new_classes:
+        say(f"New classes from --labelled: {sentences.listed({name: f'{n:,}' for name, n in new_classes.items()})}.")
+    shares = shares and {known_class(name, [*classes, *new_classes], "--class-mix"): shares[name] for name in shares}
 
-    model = textda.AdaptiveTextClassifier(method=method, encoder=encoder, class_mix=shares, random_state=seed)
+    model = textda.AdaptiveTextClassifier(method, None if encoder.lower() == "none" else encoder, shares, seed)
+    labels, domains = source.labels or [], None if pool or len(sources) == 1 else source.origins
     with progress.showing(), table_writer(out) as write:
         with progress.step("Adapting"):
-            probabilities = model.fit_predict_proba(source.texts, source.labels or (), texts, given)
-        predictions = prediction_columns(model.classes_, probabilities[: len(documents)])
-        for row, label in enumerate((given or [])[: len(documents)]):
-            if label is not None:
-                predictions["predicted_label"][row], predictions["confidence"][row] = label, 1.0
+            probabilities = model.fit_predict_proba(source.texts, labels, texts, given, domains)
+        predictions = prediction_columns(model, documents.texts, probabilities[: len(documents)], details, given)
         start = 0
         for rows in documents.rows:
             write(rows, {name: values[start : start + len(rows)] for name, values in predictions.items()})
             start += len(rows)
         if save:
             model.save(save)
+
+    tally = Tally(model.classes_)
+    tally.add(documents.texts, documents.labels, predictions["predicted_label"], given)
+    verdict = judge(model, source.texts, labels, texts, tally.score, any(given or ()))
+    say("\n".join(sentences.adaptation_summary(verdict, texts, given)))
     if documents.labels and (repeats := sum(map(set(filter(None, source.texts)).__contains__, documents.texts))):
         say(f"Warning: The source has {repeats:,} of the target's texts too, which flatters any score.")
-    _summarise(model, documents, predictions["predicted_label"], given, out, stated_mix=shares is not None)
+    tally.tell(out)
     if save:
         say(f"Saved the model as {save}.")
+    if suggest:
+        _write_suggestions(suggest, suggest_count, model, texts, given, probabilities)
     if report:
         from textda.report.adaptation import examine
 
         names = [", ".join(Path(name).name or name for name in side) for side in (sources, targets)]
+        answers = documents.labels and documents.labels + [None] * (len(texts) - len(documents))
         with progress.showing(), progress.step("Writing the report"):
-            findings = examine(model, source.texts, source.labels or (), texts, given, probabilities)
-            findings.write(report, "From {} to {}".format(*names))
+            findings = examine(model, source.texts, labels, texts, given, probabilities, answers)
+            findings.write(report, "From {} to {}".format(*names), output="labelled.csv" if out == "-" else out)
         say("\n".join([*findings.summary(), f"Wrote the report to {report}."]))
 
 
-def _check_paths(inputs: list[str], out: str, save: Path | None, report: Path | None) -> None:
+def _write_suggestions(
+    path: str, count: int, model: Any, texts: list[str], given: list[str | None] | None, probabilities: Any
+) -> None:
+    from textda.data.readers.rows import counted
+    from textda.data.writers.output import table_writer
+    from textda.diagnostics.suggestions import suggest
+    from textda.report.adaptation.sheets import labelling_sheet
+
+    known = given or [None] * len(texts)
+    rows = suggest(model, texts, probabilities, known, count)
+    if not len(rows):
+        say("Every document has a label, so there are none to suggest.")
+        return
+    with table_writer(path) as write:
+        write(labelling_sheet(model.classes_, texts, known, probabilities, rows), {})
+    say(f"Wrote {counted(len(rows), 'document')} to {path}. Fill in `label` from the top, and give it as --labelled.")
+
+
+def _check_paths(inputs: list[str], out: str, save: Path | None, report: Path | None, suggest: str | None) -> None:
     """Refuse missing inputs and unusable outputs before any work is done."""
     from textda.data.readers import locate_all
     from textda.data.writers.output import check_outputs, check_table_format
@@ -150,8 +187,12 @@ def _check_paths(inputs: list[str], out: str, save: Path | None, report: Path | 
         raise TextdaError("--save needs a file of its own, such as news.model.")
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise TextdaError("--report needs an HTML file of its own, such as report.html.")
-    check_outputs([out, *filter(None, [save, report])], inputs)
+    check_outputs([out, *filter(None, [save, report, suggest])], inputs)
     check_table_format(out)
+    if suggest:
+        check_table_format(suggest)
+        if suggest != "-" and Path(suggest).exists():
+            raise TextdaError(f"{suggest} exists, and may hold someone's labels. Give --suggest a new name.")
 
 
 def _parse_class_mix(text: str) -> dict[str, float]:
@@ -161,40 +202,10 @@ def _parse_class_mix(text: str) -> dict[str, float]:
     pair = re.compile(r"(.+?)=\s*(-?[0-9]*\.?[0-9]+)\s*(%?)\s*(?:[,;]\s*|$)")
     pairs = pair.findall(text)
     shares = {name.strip(): float(number) / (100 if percent else 1) for name, number, percent in pairs}
-    if not pairs or pair.sub("", text) or min(shares.values()) < 0 or not 0 < sum(shares.values()) < math.inf:
+    if not pairs or pair.sub("", text) or min(shares.values()) < 0 or sum(shares.values()) == math.inf:
         raise TextdaError(
             f"Cannot read --class-mix {text!r}. Write each class and its share, as in sport=0.8,food=0.2."
         )
     if len(set(map(label_key, shares))) < len(pairs):
         raise TextdaError(f"--class-mix {text!r} names a class twice.")
     return shares
-
-
-def _listed(figures: dict[str, str]) -> str:
-    """List the first classes, each with its figure."""
-    from textda.report.rendering.text import shortened
-
-    items = [f"{shortened(label, LONGEST_LABEL)} {figure}" for label, figure in figures.items()]
-    rest = len(items) - MOST_LISTED
-    return ", ".join(items[:MOST_LISTED]) + (f", and {rest:,} more" if rest > 0 else "")
-
-
-def _summarise(
-    model: "textda.AdaptiveTextClassifier",
-    documents: "Documents",
-    predicted: list[str],
-    given: list[str | None] | None,
-    out: str,
-    stated_mix: bool,
-) -> None:
-    from textda.cli.tally import Tally
-
-    tally = Tally(model.classes_)
-    truth = documents.labels
-    if given:
-        say(f"Learned from {sum(map(bool, given)):,} labelled target documents, which no score counts.")
-        truth = truth and [None if known else label for label, known in zip(truth, given, strict=False)]
-    tally.add(documents.texts, truth, predicted)
-    mix = _listed({label: f"{share:.1%}" for label, share in model.class_mix_.items()})
-    say(f"{'Given' if stated_mix else 'Estimated'} class mix of the target: {mix}.")
-    tally.tell(out)

@@ -15,6 +15,8 @@ import typer
 
 import textda
 from textda.cli.adapt import adapt
+from textda.cli.audit import audit
+from textda.cli.cache import cache
 from textda.cli.console import say, show
 from textda.cli.evaluate import evaluate
 from textda.cli.listing import list_names
@@ -40,10 +42,12 @@ def _show_version(asked: bool) -> None:
 
 app = _new_app()
 app.command()(adapt)
+app.command()(audit)
 app.command()(predict)
 app.command()(evaluate)
 app.command("build-splits")(build_splits)
 app.command("list")(list_names)
+app.command()(cache)
 
 
 @app.callback(no_args_is_help=True)

@@ -29,3 +29,7 @@ Encoding = Annotated[
 NoHeader = Annotated[
     bool, typer.Option("--no-header", help="Read tables that do not name their columns as data from the first row.")
 ]
+Details = Annotated[
+    bool,
+    typer.Option("--details", help="Add the runner-up, each class's probability, novelty and the deciding words."),
+]

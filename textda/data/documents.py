@@ -32,12 +32,15 @@ class Documents:
         The batches that the documents came from, with all their columns.
     notes : list of str
         What the user should know about how the inputs were read.
+    origins : list of str
+        The name of each document's input. Only `read_documents` fills it.
     """
 
     texts: list[str]
     labels: list[str | None] | None = None
     rows: list[Rows] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    origins: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -85,6 +88,7 @@ def read_documents(
             if batch.labels is not None:
                 documents.labels = []
         inputs.append((name, labels))
+        documents.origins += [name] * len(labels)
     if documents.labels is None:
         return documents
 
@@ -98,6 +102,7 @@ def read_documents(
     documents.labels = _spelled_alike(documents.labels, documents.notes)
     if require_labels:
         documents.texts = list(compress(documents.texts, documents.labels))
+        documents.origins = list(compress(documents.origins, documents.labels))
         documents.labels = list(filter(None, documents.labels))
     return documents
 

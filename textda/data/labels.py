@@ -50,9 +50,10 @@ def attach_labels(
 ) -> tuple[list[str], list[str | None]]:
     """Return `texts` followed by the given texts that are not among them, and a given label or None for each.
 
-    Texts match whatever their letter case and spacing, since spreadsheets change line ends.
+    Texts match whatever their letter case and spacing, since spreadsheets change line ends. A label takes the
+    spelling that it has in `classes`, and any other is a new class.
     """
-    spelling = {label: known_class(label, classes, "--labelled") for label in set(given_labels) if label}
+    spelling = usual_spellings(classes, filter(None, given_labels))
     labels: dict[str, str] = {}
     extra: dict[str, str] = {}
     for text, label in zip(given_texts, given_labels, strict=True):

@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 
 from textda.diagnostics.topics import correlations, deviations, top_columns
 from textda.estimator import Matrix
+from textda.features.words.tfidf import Tfidf
 from textda.model.classifier import AdaptiveTextClassifier
 
 TERMS_PER_CLASS = 12
@@ -17,12 +18,15 @@ FRAGMENT = re.compile(r"(s|t|d|m|ll|re|ve)\*?|.*['’]")  # of a contraction, fo
 
 
 def class_terms(
-    model: AdaptiveTextClassifier, texts: list[str], X: Matrix, probabilities: np.ndarray
+    model: AdaptiveTextClassifier, tfidf: Tfidf, texts: list[str], X: Matrix, probabilities: np.ndarray
 ) -> tuple[list[list[str]], bool]:
-    """For target texts with their features and probabilities: each class's terms, and whether weights ranked them."""
-    weights = _weights(model, X)
+    """Return each class's terms, and whether the model's weights helped to rank them.
+
+    `X` holds the rows of the target `texts` under `tfidf`, and `probabilities` the model's results for them.
+    """
+    weights = _weights(model, X) if tfidf is model.features_.tfidf_ else None
     scores = correlations(X, probabilities) * (1 if weights is None else weights)
-    terms, uses = model.features_.terms(texts), normalize(X.T.tocsr())
+    terms, uses = tfidf.terms(texts), normalize(X.T.tocsr())
     terms[[bool(FRAGMENT.fullmatch(term)) for term in terms]] = ""
     ranked = (_distinct(top_columns(row, terms, CANDIDATES), uses) for row in scores)
     names = [dict.fromkeys(_spelling(column, terms, uses) for column in columns) for columns in ranked]
@@ -30,7 +34,7 @@ def class_terms(
 
 
 def _weights(model: AdaptiveTextClassifier, X: Matrix) -> np.ndarray | None:
-    """How far each term raises each class's score across the rows of `X`. None unless the model is linear in terms."""
+    """Return how far each term raises each class's score, or None if the model is not linear in the terms."""
     learner = model.chain_.learner_
     coef: Any = getattr(learner, "coef_", None)
     if model.chain_.embeddings_ or np.shape(coef) != (len(model.classes_), X.shape[1]):
@@ -39,13 +43,13 @@ def _weights(model: AdaptiveTextClassifier, X: Matrix) -> np.ndarray | None:
 
 
 def _distinct(columns: np.ndarray, uses: Matrix) -> np.ndarray:
-    """The first terms, without those that come in nearly the same documents as an earlier one."""
+    """Return the first terms, without those that come in nearly the same documents as an earlier one."""
     cosines = (uses[columns] @ uses[columns].T).toarray()
     return columns[~np.tril(cosines > ALIKE, -1).any(axis=1)][:TERMS_PER_CLASS]
 
 
 def _spelling(column: int, terms: np.ndarray, uses: Matrix) -> str:
-    """A root, such as `butte*`, becomes the word that accounts for most of it, if one does."""
+    """Return the term. A root, such as `butte*`, becomes the word that accounts for most of it, if one does."""
     term = terms[column]
     if not term[1:].endswith("*") or " " in term:
         return term

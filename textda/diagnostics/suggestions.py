@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textda.estimator import Matrix
+from textda.model.classifier import AdaptiveTextClassifier
 from textda.numerics.class_prior import margins
 from textda.text_identity import text_key
 
@@ -13,7 +13,7 @@ POOL = 1_000
 
 
 def distinct_rows(texts: Sequence[str], order: np.ndarray, count: int) -> np.ndarray:
-    """The first `count` rows of `order` whose texts are neither empty nor repeats."""
+    """Return the first `count` rows of `order` whose texts are neither empty nor repeats."""
     rows: dict[str, int] = {}
     for row in order:
         if len(rows) == count:
@@ -23,10 +23,9 @@ def distinct_rows(texts: Sequence[str], order: np.ndarray, count: int) -> np.nda
     return np.array(list(rows.values()), dtype=np.intp)
 
 
-def representatives(X: Matrix, count: int) -> np.ndarray:
-    """Rows that together resemble all of `X`: each in turn adds the most similarity to what is not yet covered."""
-    similarity = (X @ X.T).toarray()
-    np.fill_diagonal(similarity, 0)
+def representatives(similarity: np.ndarray, count: int) -> np.ndarray:
+    """Choose rows by greedy facility location: each in turn adds the most similarity to what is not yet covered."""
+    similarity = np.where(np.eye(len(similarity), dtype=bool), 0, similarity)
     covered = np.zeros(len(similarity), dtype=similarity.dtype)
     chosen: list[int] = []
     for _ in range(min(count, len(similarity))):
@@ -38,8 +37,21 @@ def representatives(X: Matrix, count: int) -> np.ndarray:
     return np.array(chosen, dtype=np.intp)
 
 
-def suggest(model: Any, texts: Sequence[str], probabilities: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+def unlabelled_rows(texts: Sequence[str], given: Sequence[Any]) -> np.ndarray:
+    """Return the rows that have no given label, and are no copy of one that has."""
+    known = {text_key(text) for text, label in zip(texts, given, strict=True) if label is not None}
+    return np.flatnonzero([text_key(text) not in known for text in texts]) if known else np.arange(len(texts))
+
+
+def suggest(
+    model: AdaptiveTextClassifier, texts: Sequence[str], probabilities: np.ndarray, given: Sequence[Any], count: int
+) -> np.ndarray:
+    """Return up to `count` rows to label, the most useful first."""
+    rows = unlabelled_rows(texts, given)
     pool = distinct_rows(
         texts, rows[np.argsort(margins(probabilities)[rows], kind="stable")], min(POOL, max(count, len(rows) // 4))
     )
-    return pool[representatives(model.features_.transform([texts[row] for row in pool]), count)] if len(pool) else pool
+    if model.novelty_ is None or not len(pool):
+        return pool[:count]
+    features = model.novelty_.rows([texts[row] for row in pool], model.features_)
+    return pool[representatives(features.similarities(), count)]

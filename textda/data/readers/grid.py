@@ -23,7 +23,7 @@ def name_key(name: str) -> str:
 
 def is_own_output(names: Collection) -> bool:
     """Tell whether a table with these columns was written by textda."""
-    return "predicted_label" in names and "confidence" in names
+    return "audit_id" in names or ("predicted_label" in names and "confidence" in names)
 
 
 def filled(row: Sequence) -> int:

@@ -1,181 +1,194 @@
-"""The page of `textda adapt --report`."""
+"""The page of `textda adapt --report`: a verdict, the class shares, what is new, the score and what to do next."""
 
-import csv
-import io
-import re
+import shlex
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from itertools import chain, islice, zip_longest
 
-import numpy as np
-
-from textda.data.cells import cell_texts, escape_formulas
 from textda.data.readers.rows import counted
-from textda.diagnostics.suggestions import distinct_rows
-from textda.diagnostics.vocabulary import Vocabulary
-from textda.report.rendering.page import Bullets, Code, Download, Heading, Page, Quotes
-from textda.report.rendering.table import Entry, Table
+from textda.diagnostics.novel_groups import FEWEST_TEXTS
+from textda.report import sentences
+from textda.report.adaptation.background import add_background, quote
+from textda.report.adaptation.facts import Facts
+from textda.report.adaptation.sheets import as_csv, labelling_sheet
+from textda.report.rendering.page import Banner, Bar, Bars, Card, Code, Download, Heading, Page, Quotes, Step, Steps
+from textda.report.rendering.table import confusion_matrix
 from textda.report.rendering.text import shortened
 
-if TYPE_CHECKING:
-    from textda.report.adaptation.findings import Findings
-
-WORDS, CHANGES, EXAMPLES, SHOWN_SUGGESTIONS = 12, 8, 6, 10
-LONGEST_WORD, LONGEST_QUOTE = 40, 400
-CSV_NAME = "to-label.csv"
-
-
-def summary(findings: "Findings") -> list[str]:
-    distinct, running = findings.unseen_shares
-    lines = [
-        f"The source never showed {distinct:.0%} of the target's distinct words, which make {running:.0%} of its text."
-    ]
-    if findings.separability is not None:
-        lines.append(f"A classifier tells source from target {findings.separability:.0%} of the time (50% is chance).")
-    if findings.source_only is not None:
-        share = len(findings.changed) / max(findings.given.count(None), 1)
-        lines.append(
-            f"Adaptation changed {counted(len(findings.changed), 'label')} ({share:.0%}), "
-            "against an SVM trained on the source alone."
-        )
-    return lines
+MOST_BARS, MOST_MATRIX_CLASSES, MOST_UNKNOWN_ROWS = 40, 40, 10
+LONGEST_NAME = 60
+CLEAR_NOVELTY = 0.9  # a shift alone often makes groups below this
+GROUP_EXAMPLES, GROUP_SHEET_ROWS = 3, 25
+SUGGESTIONS_FILE, GROUPS_FILE = "to-label.csv", "new-groups.csv"
+HEADLINES = {  # without labels for the target, and with them
+    "good": ("The labels look sound", "The labels are good"),
+    "fair": ("The labels need checking", "The labels need checking"),
+    "poor": ("Do not use these labels yet", "Do not use these labels yet"),
+    "unknown": ("How good the labels are is not known yet", ""),
+}
 
 
-def adaptation_page(findings: "Findings", title: str) -> Page:
-    page, model = Page(title), findings.model
-    method = model.method if isinstance(model.method, str) else type(model.method).__name__
-    known = len(findings.texts) - findings.given.count(None)
-    sizes = (
-        f"The method {method} learned from {counted(findings.source_sizes.total(), 'source document')} and "
-        f"{counted(len(findings.texts), 'target document')}" + (f", {known:,} of them labelled." if known else ".")
-    )
-    page.add(Bullets([sizes, *summary(findings)]))
-    page.add("These figures describe the data. They do not estimate accuracy: only labelled documents can do that.")
-    if method == "auto" and model.encoder is None:  # where benchmarks/signals.py has measured it
-        page.add(
-            f"The mean confidence is {findings.probabilities.max(axis=1).mean():.0%}. Across test tasks, a higher one "
-            "went with higher accuracy, but on average it overstated accuracy, and sometimes by far."
-        )
-    for add_section in (_add_words, _add_mix, _add_changes, _add_terms, _add_suggestions):
-        add_section(page, findings)
+def adaptation_page(facts: Facts, title: str, output: str) -> Page:
+    """Build the page. `output` is the file of labelled rows, for the commands that the page shows."""
+    page = Page(title)
+    page.add(_banner(facts))
+    _add_shares(page, facts)
+    _add_groups(page, facts)
+    page.add(Heading("What should I do next?"), _steps(facts, output))
+    _add_score(page, facts)
+    add_background(page, facts)
     return page
 
 
-def suggestions_csv(findings: "Findings") -> bytes:
-    """For `--labelled`: the suggested documents with empty labels, then those that have a label already."""
-    rows = [*findings.suggested, *(row for row, label in enumerate(findings.given) if label is not None)]
-    text = io.StringIO()
-    writer = csv.writer(text)
-    # By its last two columns the reader knows textda's own output, and undoes the escape of formulas.
-    writer.writerow(["document", "label", "text", "predicted_label", "confidence"])
-    for row in rows:
-        shares = findings.probabilities[row]
-        guess = [findings.model.classes_[shares.argmax()], f"{shares.max():.4f}"]
-        writer.writerow(escape_formulas(cell_texts([row + 1, findings.given[row], findings.texts[row], *guess])))
-    return text.getvalue().encode("utf-8-sig", "backslashreplace")  # Excel needs the mark to read UTF-8
+def headline(facts: Facts) -> str:
+    """Give the verdict in one sentence."""
+    start = HEADLINES[_tone(facts)][facts.verdict.is_measured]
+    return start + (", and there may be a new class." if _is_clearly_new(facts) and _tone(facts) == "fair" else ".")
 
 
-def _add_words(page: Page, findings: "Findings") -> None:
-    source, target = findings.source_words, findings.target_words
+def what_is_new(facts: Facts) -> str:
+    """Say in one sentence whether some documents may be of a new class."""
+    if facts.model.novelty_ is None or facts.given.count(None) < FEWEST_TEXTS:
+        return "No search for new classes was made: the documents are too few, or the model has no measure of novelty."
+    if not facts.groups:
+        return "No group of documents stands out as a new class."
+    share = sentences.roughly(sum(group.share for group in facts.groups))
+    return f"{counted(len(facts.groups), 'group')} of documents, {share} of the target, may be of no known class."
 
-    def typical(title: str, here: Vocabulary, there: Vocabulary) -> Table:
-        words = here.typical(there, WORDS)
-        rows = ([_word(word), f"{source.share(word):.1%}", f"{target.share(word):.1%}"] for word in words)
-        return Table.of(title, ["word", "source", "target"], *rows)
 
-    tables = [typical("Typical of the source", source, target), typical("Typical of the target", target, source)]
-    unseen = Counter({word: target.documents[word] for word in target.unseen_in(source)})
-    rows = ([_word(word), f"{target.share(word):.1%}"] for word, _ in unseen.most_common(WORDS))
-    tables.append(Table.of("Never in the source", ["word", "target"], *rows))
+def _is_clearly_new(facts: Facts) -> bool:
+    return any(group.novelty > CLEAR_NOVELTY for group in facts.groups)
+
+
+def _tone(facts: Facts) -> str:
+    """Return the verdict's level. A model does not know that it errs on a new class, so that spoils a good guess."""
+    verdict = facts.verdict
+    return "fair" if verdict.level == "good" and _is_clearly_new(facts) and not verdict.is_measured else verdict.level
+
+
+def _banner(facts: Facts) -> Banner:
+    verdict, model = facts.verdict, facts.model
+    lines, figures = sentences.warnings_of(verdict), []
+    if verdict.score and verdict.is_measured:
+        score = verdict.score
+        commonest = max(score.sizes.values()) / score.total
+        lines.append(
+            f"{score.accuracy:.0%} of the labels agree with the target's own, on {counted(score.total, 'document')}. "
+            f"Always naming its commonest class would get {commonest:.0%}."
+        )
+        figures.append((f"{score.accuracy:.0%}", "right, as measured"))
+    elif verdict.accuracy is not None:
+        expected = sentences.roughly(verdict.accuracy)
+        lines.append(
+            f"The model expects {expected} of its labels to be right. That is its own guess, which can be off by "
+            "10 points or much more. Nothing has been measured on the target yet."
+        )
+        figures.append((expected, "right, by the model's guess"))
+    else:
+        lines.append("This method makes no estimate of how often it is right. An audit measures that.")
+    if verdict.source_score is not None:
+        figures.append((f"{verdict.source_score:.0%}", f"right on the source, where chance is {verdict.chance:.0%}"))
+    figures.append((f"{len(facts.texts):,}", f"documents, in {len(model.classes_):,} classes"))
+    figures.append((str(len(facts.groups) or "no"), f"group{'s' * (len(facts.groups) != 1)} unlike the source"))
+    if model.encoder_missing_:
+        lines.append("The encoder could not be had, so the model reads words alone, which is less accurate.")
+    download = _download(facts, facts.suggested, SUGGESTIONS_FILE, "to label")
+    return Banner(_tone(facts), headline(facts), lines, figures, download)
+
+
+def _add_shares(page: Page, facts: Facts) -> None:
+    model, sizes, origin = facts.model, facts.verdict.source_sizes, sentences.mix_origin(facts.model)
+    written, mix = sentences.shares(model), model.class_mix_
+    bars = [
+        Bar(_name(label), mix[label], written[label], sizes[label] / sizes.total())
+        for label in sorted(mix, key=lambda label: -mix[label])[:MOST_BARS]
+    ]
+    note = sentences.MIX_NOTES[origin]
+    if origin == "estimated":
+        note = "With labels this poor, the shares mean little." if _tone(facts) == "poor" else note
+        note += " An audit gives each an interval."
+    longest = max(max(bar.value, bar.mark or 0) for bar in bars)
     page.add(
-        Heading("How different are the domains?"),
-        f"Of the target's {len(target.uses):,} distinct words, {len(unseen):,} never occur in the source. "
-        f"They make {findings.unseen_shares[1]:.1%} of its text. "
-        f"In more documents of the source's own kind, about {source.novelty:.1%} would be new.",
-        "The tables give the share of documents that have the word."
-        + ("" if any(table.rows[1:] for table in tables[:2]) else " No word is clearly more common in either domain."),
-        [table for table in tables if len(table.rows) > 1],
+        Heading("How common is each class?"),
+        Bars(bars, longest, f"target, {origin}", "source"),
+        f"These are the {MOST_BARS} largest of {len(mix):,} classes." if len(mix) > MOST_BARS else None,
+        note,
     )
 
 
-def _add_mix(page: Page, findings: "Findings") -> None:
-    model, sizes = findings.model, findings.source_sizes
-    stated = model.class_mix is not None
-    predicted = model.classes_[findings.probabilities.argmax(axis=1)].tolist()
-    counts = Counter(guess if label is None else label for guess, label in zip(predicted, findings.given, strict=True))
-    rows = [list(map(Entry, ["class", "source", f"target, {'given' if stated else 'estimated'}", "texts"]))]
-    for label, share in model.class_mix_.items():
-        shares = [Entry(f"{each:.1%}", shade=each) for each in (sizes[label] / sizes.total(), share)]
-        rows.append([Entry(str(label)), *shares, Entry(f"{counts[label]:,}")])
-    page.add(Heading("What is the target's class mix?"), Table("", rows))
-    if not stated:
-        page.add("If you know the true mix, give it with --class-mix: the methods auto and tsvm rest on it.")
-
-
-def _add_changes(page: Page, findings: "Findings") -> None:
-    page.add(Heading("Which labels did adaptation change?"))
-    changed, before, classes = findings.changed, findings.source_only, findings.model.classes_
-    if before is None or not len(changed):
-        page.add("An SVM trained on the source alone " + ("finds no words to use." if before is None else "agrees."))
+def _add_groups(page: Page, facts: Facts) -> None:
+    page.add(Heading("Is there anything new?"))
+    if not facts.groups:
+        page.add(f"{what_is_new(facts)} A small or scattered class can go unnoticed.")
         return
-    after, confidence = findings.probabilities.argmax(axis=1), findings.probabilities.max(axis=1)
-    moves = Counter(zip(before[changed].tolist(), after[changed].tolist(), strict=True)).most_common(CHANGES)
-    rest = len(changed) - sum(count for _, count in moves)
-    rows = [[str(classes[old]), str(classes[new]), f"{count:,}"] for (old, new), count in moves]
-    page.add(
-        f"{counted(len(changed), 'document')} got another label than from an SVM trained on the source alone.",
-        Table.of("", ["from", "to", "texts"], *rows, *[["any other", "", f"{rest:,}"]] * bool(rest)),
-    )
-    surest, examples = changed[np.argsort(-confidence[changed], kind="stable")], []
-    for (old, new), _ in moves[:EXAMPLES]:
-        alike = surest[(before[surest] == old) & (after[surest] == new)]
-        for row in distinct_rows(findings.texts, alike, max(1, EXAMPLES // len(moves))):
-            examples.append(_quote(findings, row, f"from {classes[old]} to {classes[new]}"))
-    page.add("The changes of each kind that the model is surest of:", Quotes(examples))
+    page.add(f"{what_is_new(facts)} A group can also be a known class in new words, so read its examples.")
+    predicted = facts.model.classes_[facts.probabilities.argmax(axis=1)]
+    for group in facts.groups:
+        [(label, count)] = Counter(predicted[group.rows].tolist()).most_common(1)
+        here, there = map(sentences.roughly, (group.share, group.labelled_share))
+        about = (
+            f"{here.capitalize()} of the target, and {there} of the labelled documents. "
+            f"The model gives {count / len(group.rows):.0%} of them the label “{_name(label)}”."
+        )
+        examples = [quote(facts, row, f"now {_name(predicted[row])}") for row in group.rows[:GROUP_EXAMPLES]]
+        page.add(Card([Heading(" · ".join(map(_name, group.terms)), 3), about, Quotes(examples)]))
 
 
-def _add_terms(page: Page, findings: "Findings") -> None:
-    how = (
-        "The model weighs these most for the class, and on the target they go with its probability."
-        if findings.weighed
-        else "This method weighs no single terms. These correlate most with each class's probability on the target."
-    )
-    if any(term[1:].endswith("*") for terms in findings.class_terms for term in terms):
-        how += " A final * stands for any ending."
-    pairs = zip(findings.model.classes_, findings.class_terms, strict=True)
-    quotes = [(str(label), " · ".join(map(_term, terms)) or "(none)") for label, terms in pairs]
-    page.add(Heading("Which terms drive each class?"), how, Quotes(quotes))
+def _steps(facts: Facts, output: str) -> Steps:
+    verdict = facts.verdict
+    steps: list[Step] = []
+    if verdict.level == "poor" and sentences.warnings_of(verdict):
+        advice = "See that the texts and labels are read from the right columns, and that the source suits the target."
+        steps.append(("Check the inputs.", [advice]))
+    again = "Then run the same command again with:"
+    in_turns = (row for row in chain(*zip_longest(*(each.rows for each in facts.groups))) if row is not None)
+    if sheet := _download(facts, islice(in_turns, GROUP_SHEET_ROWS * len(facts.groups)), GROUPS_FILE, "of the groups"):
+        advice = f"In the column label, give each document a known class or the name of a new one. {again}"
+        steps.append(("Name what is new.", [sheet, advice, Code(f"--labelled {GROUPS_FILE}")]))
+    improve: list[Step] = []
+    if sheet := _download(facts, facts.suggested, SUGGESTIONS_FILE, "to label"):
+        advice = f"These would teach the model most. Fill in the column label from the top, as far as you like. {again}"
+        improve.append(("Label a few documents.", [sheet, advice, Code(f"--labelled {SUGGESTIONS_FILE}")]))
+    command = f"textda audit {shlex.quote(output)}"
+    advice = "Label 100 random rows. That measures the accuracy and the shares, and marks the rows that you can accept."
+    commands = Code(f"{command} --draw sheet.xlsx\n{command} --checked sheet.xlsx --out marked.xlsx")
+    audit: list[Step] = [("Audit the labels.", [advice, commands])]
+    steps += improve + audit if verdict.level == "poor" or verdict.is_measured else audit + improve
+    if verdict.level != "poor":
+        advice = "Run adapt with --save my.model. Then predict labels later batches, and says if they have drifted."
+        steps.append(("Keep the model.", [advice, Code("textda predict my.model next.csv --out next-labelled.csv")]))
+    return Steps(steps)
 
 
-def _add_suggestions(page: Page, findings: "Findings") -> None:
-    rows, classes = findings.suggested, findings.model.classes_
-    if not len(rows):
+def _add_score(page: Page, facts: Facts) -> None:
+    if (score := facts.verdict.score) is None:
         return
+    sizes = score.sizes
+    recalls = [
+        Bar(_name(label), (hits := score.pairs[label, label]) / size, f"{hits / size:.0%} of {size:,}")
+        for label, size in sizes.most_common(MOST_BARS)
+    ]
     page.add(
-        Heading("Which documents should I check first?"),
-        "The model is unsure of these, and they resemble many others that it is unsure of. "
-        "They are harder than most, so its score on them is not its accuracy.",
-        Download(f"Download {counted(len(rows), 'document')} to label", CSV_NAME, suggestions_csv(findings)),
-        "Fill in the label column from the top, as far as you like. Then run the same command again with:",
-        Code(f"--labelled {CSV_NAME}"),
-        Quotes(
-            [
-                _quote(findings, row, f"now {classes[findings.probabilities[row].argmax()]}")
-                for row in rows[:SHOWN_SUGGESTIONS]
-            ]
-        ),
+        Heading("How do the labels compare with the target's own?"),
+        f"The accuracy is {score.accuracy:.3f} and the macro-F1 {score.macro_f1:.3f}, on "
+        f"{counted(score.total, 'document')} whose label the model never saw.",
+        sentences.unknown_labels(score) if score.unknown else None,
+        Bars(recalls, 1, "recall: the share of a class's documents that got its label"),
+        f"These are the {MOST_BARS} largest of {len(sizes):,} classes." if len(sizes) > MOST_BARS else None,
     )
+    if len(score.classes) > MOST_MATRIX_CLASSES:
+        page.add(f"{len(score.classes):,} classes are too many for a confusion matrix.")
+        return
+    unknown = [label for label, _ in score.unknown.most_common(MOST_UNKNOWN_ROWS)]
+    page.add(confusion_matrix("Confusion matrix", score.pairs, score.classes, unknown))
 
 
-def _quote(findings: "Findings", row: int, about: str) -> tuple[str, str]:
-    text = " ".join(findings.texts[row].split())
-    return f"Document {row + 1:,}: {about}", text[:LONGEST_QUOTE] + "…" * (len(text) > LONGEST_QUOTE)
+def _download(facts: Facts, rows: Iterable[int], file_name: str, which: str) -> Download | None:
+    if not (chosen := list(rows)):
+        return None
+    sheet = labelling_sheet(facts.model.classes_, facts.texts, facts.given, facts.probabilities, chosen)
+    return Download(f"Download {counted(len(chosen), 'document')} {which}", file_name, as_csv(sheet))
 
 
-def _term(term: str) -> str:
-    """Punctuation stands in quotation marks, lest it be taken for the page's own."""
-    joined = re.sub(r" ?(['’]) ?", r"\1", term)
-    return _word(joined) if re.fullmatch(r"\w+( \w+|\*)?", joined) else f"“{_word(joined)}”"
-
-
-def _word(word: str) -> str:
-    return shortened(word, LONGEST_WORD)
+def _name(label: object) -> str:
+    return shortened(str(label), LONGEST_NAME)

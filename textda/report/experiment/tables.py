@@ -11,7 +11,7 @@ from textda.experiment.results import Results
 from textda.experiment.scoring import Metric
 from textda.experiment.statistics import CONFIDENCE, Difference
 from textda.experiment.task import Task
-from textda.report.rendering.table import Entry, Table
+from textda.report.rendering.table import Entry, Table, confusion_matrix
 
 DECIMALS = 3
 
@@ -126,19 +126,12 @@ def solver_table(results: Results) -> Table | None:
 
 
 def confusion_table(results: Results, task: Task, method: str) -> Table:
-    """Count predictions over all repeats, shaded by their share of the true class. Long names give way to numbers."""
+    """Count predictions over all repeats."""
     counts: Counter[tuple[str, str]] = Counter()
     for cell in results.repeats(task, method):
         for true, row in zip(cell.classes, cell.confusion, strict=True):
             counts.update({(true, guess): count for guess, count in zip(cell.classes, row, strict=True)})
-    classes = sorted({true for true, _ in counts})
-    numbered = sum(len(name) + 2 for name in classes) > 44
-    rows = [list(map(Entry, ["true \\ predicted", *(map(str, range(1, len(classes) + 1)) if numbered else classes)]))]
-    for number, true in enumerate(classes, 1):
-        row = [counts[true, guess] for guess in classes]
-        entries = [Entry(f"{count:,}" if count else "", shade=count / max(sum(row), 1)) for count in row]
-        rows.append([Entry(f"{number}.\u00a0{true}" if numbered else true), *entries])
-    return Table(method, rows)
+    return confusion_matrix(method, counts, sorted({true for true, _ in counts}))
 
 
 def _columns(results: Results) -> list[str | Published]:

@@ -57,8 +57,58 @@ class Download:
         return "data:text/csv;base64," + base64.b64encode(self.csv).decode()
 
 
+@dataclass(frozen=True)
+class Banner:
+    """A verdict. Its `tone` is good, fair, poor or unknown, and each of `figures` is a value with its caption."""
+
+    tone: str
+    headline: str
+    lines: list[str]
+    figures: list[tuple[str, str]]
+    download: Download | None = None
+
+
+@dataclass(frozen=True)
+class Bar:
+    """One row of a bar chart. `mark` is a second value, which is drawn as a tick."""
+
+    name: str
+    value: float
+    text: str
+    mark: float | None = None
+
+
+@dataclass(frozen=True)
+class Bars:
+    """A horizontal bar chart in plain HTML, which fits any width and script. A full bar has the value `longest`."""
+
+    bars: list[Bar]
+    longest: float
+    bar_name: str
+    mark_name: str = ""
+
+
+Step: TypeAlias = tuple[str, list[str | Code | Download]]
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A numbered list. Each step has a title, and then its paragraphs, commands and downloads."""
+
+    steps: list[Step]
+
+
+@dataclass(frozen=True)
+class Card:
+    """Blocks that belong together, in a frame."""
+
+    blocks: list["Block"]
+
+
 # A string is a paragraph. The members of a list stand side by side where there is room.
-Block: TypeAlias = str | Heading | Bullets | Code | Quotes | Download | Table | list[Table] | list[Plot]
+Block: TypeAlias = (
+    str | Heading | Bullets | Code | Quotes | Download | Banner | Bars | Steps | Card | Table | list[Table] | list[Plot]
+)
 
 
 @dataclass

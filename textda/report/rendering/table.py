@@ -1,6 +1,7 @@
 """A table and a document of tables, free of any markup, and how a table is fitted to a width."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
@@ -75,3 +76,19 @@ class TableDocument:
     tables: list[Table]
     notes: list[str]
     command: str
+
+
+def confusion_matrix(
+    title: str, counts: Counter[tuple[str, str]], classes: Sequence[str], only_true: Sequence[str] = ()
+) -> Table:
+    """Tabulate counts of (true, predicted), shaded by their share of the true class. Long names give way to numbers.
+
+    The labels `only_true` cannot be predicted, so they get a row and no column.
+    """
+    numbered = sum(len(name) + 2 for name in classes) > 44
+    rows = [list(map(Entry, ["true \\ predicted", *(map(str, range(1, len(classes) + 1)) if numbered else classes)]))]
+    for number, true in enumerate([*classes, *only_true], 1):
+        row = [counts[true, guess] for guess in classes]
+        entries = [Entry(f"{count:,}" if count else "", shade=count / max(sum(row), 1)) for count in row]
+        rows.append([Entry(f"{number}.\u00a0{true}" if numbered else true), *entries])
+    return Table(title, rows)

@@ -1,0 +1,106 @@
+"""Judge an adaptation by the signs that cost next to nothing to read."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from textda.diagnostics.score import Score
+from textda.diagnostics.vocabulary import word_overlap
+from textda.errors import TextdaError
+from textda.model.classifier import AdaptiveTextClassifier
+from textda.model.drift import TextSample
+
+GOOD_ACCURACY, POOR_ACCURACY = 0.8, 0.5
+LEAST_LEAD = 0.1  # over chance
+LEAST_OVERLAP = 0.06
+FEWEST_SCORED = 20
+SCORED_SOURCE_TEXTS = 1_000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How far the labels can be trusted.
+
+    Attributes
+    ----------
+    source_score : float or None
+        The cross-validated balanced accuracy on the source. For a method that has none of its own, it is that of
+        `auto` on the words of a sample. None if those texts share no words.
+    source_sizes : Counter
+        The number of source texts of each class.
+    overlap : float
+        The share of their running words that the domains have in common.
+    score : Score or None
+        The result against the target's own labels, if it has any.
+    has_given : bool
+        Whether the model learned from labelled target texts.
+    """
+
+    model: AdaptiveTextClassifier
+    source_score: float | None
+    source_sizes: Counter[Any]
+    overlap: float
+    score: Score | None
+    has_given: bool
+
+    @property
+    def chance(self) -> float:
+        return 1 / len(self.source_sizes)
+
+    @property
+    def source_teaches_nothing(self) -> bool:
+        """Whether the source's score is within two standard errors of chance, or barely above it."""
+        variance = self.chance**3 * (1 - self.chance) * sum(1 / size for size in self.source_sizes.values())
+        lead = max(2 * variance**0.5, min(LEAST_LEAD / 2, self.chance))
+        return self.source_score is None or self.source_score < self.chance + min(lead, (1 - self.chance) / 2)
+
+    @property
+    def shares_nothing(self) -> bool:
+        return self.overlap < LEAST_OVERLAP
+
+    @property
+    def is_measured(self) -> bool:
+        return self.score is not None and self.score.total >= FEWEST_SCORED
+
+    @property
+    def accuracy(self) -> float | None:
+        """The measured accuracy, or else the one that the model expects, if it expects any."""
+        return self.score.accuracy if self.score and self.is_measured else self.model.expected_accuracy_
+
+    @property
+    def level(self) -> Literal["good", "fair", "poor", "unknown"]:
+        is_baseless = self.source_teaches_nothing or (self.shares_nothing and not self.model.encoder_)
+        if is_baseless and not (self.is_measured or self.has_given):
+            return "poor"
+        if self.accuracy is None:
+            return "unknown"
+        if self.accuracy < max(POOR_ACCURACY, self.chance + LEAST_LEAD):
+            return "poor"
+        return "good" if self.accuracy >= GOOD_ACCURACY and (self.is_measured or not self.shares_nothing) else "fair"
+
+
+def judge(
+    model: AdaptiveTextClassifier,
+    source: Sequence[str],
+    labels: Sequence[Any],
+    target: Sequence[str],
+    score: Score | None,
+    has_given: bool,
+) -> Verdict:
+    """Read the signs of a fitted model from its source and target."""
+    source_score = _words_score(source, labels) if model.source_score_ is None else model.source_score_
+    overlap = word_overlap(TextSample(source).texts, TextSample(target).texts)
+    return Verdict(model, source_score, Counter(labels), overlap, score if score and score.total else None, has_given)
+
+
+def _words_score(source: Sequence[str], labels: Sequence[Any]) -> float | None:
+    first_of_each = {label: row for row, label in enumerate(labels)}.values()
+    rows = {*np.random.default_rng(0).permutation(len(source))[:SCORED_SOURCE_TEXTS].tolist(), *first_of_each}
+    try:
+        model = AdaptiveTextClassifier(encoder=None).fit([source[row] for row in rows], [labels[row] for row in rows])
+    except TextdaError:
+        return None
+    return model.source_score_

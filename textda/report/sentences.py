@@ -1,0 +1,131 @@
+"""What the terminal and the report both say about a model, in the same words."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from textda.data.readers.rows import counted
+from textda.diagnostics.score import Score
+from textda.diagnostics.verdict import Verdict
+from textda.model.classifier import AdaptiveTextClassifier
+from textda.model.drift import Drift
+from textda.numerics.class_prior import stated_mix
+from textda.report.rendering.text import shortened
+from textda.text_identity import text_key
+
+MOST_LISTED, LONGEST_LABEL = 30, 40
+MANY_CLASSES = 10
+MIX_NOTES = {
+    "estimated": "These shares are rough, and can be off by 10 points or much more.",
+    "assumed": "This method assumes that the target has the source's shares, and does not measure them.",
+    "given": "These are the shares that you gave.",
+}
+
+
+def listed(figures: Mapping[Any, str]) -> str:
+    """List the first names, each with its figure."""
+    items = [f"{shortened(str(name), LONGEST_LABEL)} {figure}" for name, figure in figures.items()]
+    rest = len(items) - MOST_LISTED
+    return ", ".join(items[:MOST_LISTED]) + (f", and {rest:,} more" if rest > 0 else "")
+
+
+def roughly(share: float, n_classes: int = 2) -> str:
+    """Write an estimate to the nearest 5 points. Among many classes, small shares err less, and get whole points."""
+    step = 1 if n_classes > MANY_CLASSES and share < 0.1 else 5
+    points = step * round(100 * share / step)
+    return f"under {step}%" if points == 0 else "over 95%" if points == 100 else f"about {points}%"
+
+
+def stated_classes(model: AdaptiveTextClassifier) -> list[Any]:
+    """Return the classes whose share the user gave, or implied by giving all the rest."""
+    if model.class_mix is None:
+        return []
+    return model.classes_[~np.isnan(stated_mix(model.class_mix, model.classes_.tolist(), partial=True))].tolist()
+
+
+def shares(model: AdaptiveTextClassifier) -> dict[Any, str]:
+    """Write each class's share of the target with the precision that it has."""
+    stated, n_classes = stated_classes(model), len(model.classes_)
+    note = " (given)" if len(stated) < n_classes else ""
+    return {
+        label: f"{share:.1%}{note}" if label in stated else roughly(share, n_classes)
+        for label, share in model.class_mix_.items()
+    }
+
+
+def mix_origin(model: AdaptiveTextClassifier) -> str:
+    """Return given, assumed or estimated. A mix counts as estimated if any of its shares is."""
+    if model.class_mix_origin_ != "stated":
+        return model.class_mix_origin_
+    return "given" if len(stated_classes(model)) == len(model.classes_) else "estimated"
+
+
+def warnings_of(verdict: Verdict) -> list[str]:
+    """Say plainly what leaves the labels without a basis."""
+    lines = []
+    if verdict.source_teaches_nothing:
+        lines.append(
+            "The source teaches next to nothing: its own labels cannot be told from its texts clearly better than by "
+            "chance. Check that texts and labels belong together, or add labelled texts."
+        )
+    if verdict.shares_nothing:
+        mend = (
+            "The labels rest on the encoder alone. Across languages, it must be a multilingual one."
+            if verdict.model.encoder_
+            else "Check the text column. Across languages, name a multilingual --encoder."
+        )
+        lines.append(f"The target shares next to nothing with the source: {verdict.overlap:.0%} of its words. {mend}")
+    return lines
+
+
+def source_weights(model: AdaptiveTextClassifier) -> list[str]:
+    """Say how much each source counts, if there are several and the method weighs them."""
+    if len(weights := getattr(model, "source_weights_", {})) < 2:
+        return []
+    if not model.chain_.ends_in_auto:
+        return ["This method pools the sources. Only auto weighs them."]
+    return [f"Weights of the sources: {listed({name: f'{weight:.2f}' for name, weight in weights.items()})}."]
+
+
+def count_given(texts: Sequence[str], given: Sequence[Any] | None) -> int:
+    """Count the distinct texts that have a given label."""
+    return len({text_key(text) for text, label in zip(texts, given or (), strict=False) if label is not None})
+
+
+def adaptation_summary(verdict: Verdict, texts: Sequence[str], given: Sequence[Any] | None) -> list[str]:
+    """Return the lines that `adapt` prints about a fitted model."""
+    model, lines = verdict.model, []
+    if verdict.source_score is not None:
+        how = "mean recall" if model.source_score_ is not None else "mean recall of a linear model of its words"
+        lines.append(
+            f"Cross-validated score on the source: {verdict.source_score:.2f} ({how}; chance is {verdict.chance:.2f})."
+        )
+    lines += source_weights(model)
+    if known := count_given(texts, given):
+        lines.append(f"Learned from {counted(known, 'labelled target document')}, which no score counts.")
+    origin = mix_origin(model)
+    lines.append(f"{origin.capitalize()} class mix of the target: {listed(shares(model))}.")
+    if origin != "given":
+        lines.append(MIX_NOTES[origin])
+    if not verdict.is_measured:
+        guess = "" if verdict.accuracy is None else f"The model expects {roughly(verdict.accuracy)} to be right. "
+        lines.append(f"{guess}To measure the labels and the shares, use `textda audit`.")
+    return lines + [f"Warning: {line}" for line in warnings_of(verdict)]
+
+
+def unknown_labels(score: Score) -> str:
+    """Say which of an input's own labels the model cannot give."""
+    names = listed({label: f"{size:,}" for label, size in score.unknown.most_common()})
+    count = counted(score.unknown.total(), "document")
+    return f"That counts as wrong {count} whose label is none of the model's classes: {names}."
+
+
+def drift_warning(drift: Drift) -> str:
+    """Say that a batch has drifted, and how."""
+    words = ", ".join(shortened(word, LONGEST_LABEL) for word in drift.words)
+    return (
+        f"Warning: These documents have drifted from those that the model was adapted to (distance "
+        f"{drift.distance:.2f}, where 0 is the same and 1 is no word in common). More common now: {words}. "
+        "Run `textda adapt` again, with these as the target."
+    )
