@@ -8,15 +8,20 @@ from textda.learners.auto.calibration import stack
 ALLOWED_LOSS = 0.003  # of accuracy, as the full model expects it
 
 
-def fit_cascade(word_scores: np.ndarray, probabilities: np.ndarray) -> tuple[float, np.ndarray, float]:
-    """Fit softmax(scale * word_scores + biases) to the full model's probabilities, both held out on the target.
+def fit_cascade(
+    fitted: tuple[np.ndarray, np.ndarray], held_out: tuple[np.ndarray, np.ndarray]
+) -> tuple[float, np.ndarray, float]:
+    """Fit softmax(scale * word scores + biases) to the full model's probabilities of the target.
+
+    Each argument has the words' scores and those probabilities: as the model gives them, and as it would without the
+    row's own pseudo-label, which is how new texts score.
 
     Returns the scale, the biases, and the confidence above which the words may answer. That threshold is the lowest
     at which the expected number of further errors, plus one for luck, stays within the allowed loss. So a target of a
     few hundred texts gives no cascade.
     """
-    [scale], biases = stack(word_scores[None], probabilities, np.ones(len(probabilities)))
-    alone = softmax(scale * word_scores + biases, axis=1)
+    [scale], biases = stack(fitted[0][None], fitted[1], np.ones(len(fitted[1])))
+    alone, probabilities = softmax(scale * held_out[0] + biases, axis=1), held_out[1]
     losses = probabilities.max(axis=1) - probabilities[np.arange(len(alone)), alone.argmax(axis=1)]
     order = np.argsort(-alone.max(axis=1))
     allowed = order[1 + np.cumsum(losses[order]) <= ALLOWED_LOSS * len(order)]

@@ -7,11 +7,9 @@ import numpy as np
 from scipy.special import softmax
 
 from textda import progress
-from textda.learners.auto.quantifiers import SHARPNESS, SOURCE_PRIOR_WEIGHT, Evidence, Quantifier
+from textda.learners.auto.quantifiers import SHARPNESS, SOURCE_PRIOR_WEIGHT, Evidence, Quantifier, trust
 from textda.learners.auto.ridge import Posterior, TargetRidge
 from textda.numerics.class_prior import LEAST_SHARE, completed_mix, offsets_for_labels, offsets_for_mix
-
-HALF_TRUSTED_ROWS = 20  # a target of this many distinct rows gets half of the adaptation
 
 
 class Adaptation(NamedTuple):
@@ -74,7 +72,8 @@ class PriorMatcher:
         rows = present[evidence.source_codes]
         estimate[present] = self._quantifier(
             evidence._replace(
-                target_scores=scores[:, present],
+                target_scores=evidence.target_scores[:, present],
+                adapted_scores=scores[:, present],
                 source_scores=evidence.source_scores[rows][:, present],
                 source_codes=(np.cumsum(present) - 1)[evidence.source_codes[rows]],
                 source_prior=evidence.source_prior[present] / evidence.source_prior[present].sum(),
@@ -108,8 +107,9 @@ def co_train(
     steps = trust(len(labels)) * scales
     with progress.step("Self-training", n_rounds) as advance:
         for done in range(1, n_rounds + 1):
-            # Pseudo-labels leave out an estimated prior, which would otherwise confirm itself.
-            logits = SHARPNESS * (fixed_scores + sum(held_out)) + biases - matcher.log_estimated_prior()
+            logits = SHARPNESS * (fixed_scores + sum(held_out)) + biases
+            if done < n_rounds:  # until the last round, an estimated prior would only confirm itself
+                logits -= matcher.log_estimated_prior()
             pseudo_labels = np.where(known, labels, softmax(logits, axis=1))
             for view, (ridge, first) in enumerate(zip(ridges, first_scores, strict=True)):
                 residuals = pseudo_labels - first
@@ -122,8 +122,3 @@ def co_train(
             biases = matcher.biases(fixed_scores + sum(held_out))
             advance(1)
     return Adaptation(coefs, held_out, biases)
-
-
-def trust(n_target: int) -> float:
-    """Return how much of the adaptation a target of this size gets. It rises smoothly from 0 to 1."""
-    return n_target**2 / (n_target**2 + HALF_TRUSTED_ROWS**2)

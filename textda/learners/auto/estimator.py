@@ -15,9 +15,9 @@ from textda.errors import TextdaError, unknown_name
 from textda.estimator import DomainClassifier, Matrix, check_count
 from textda.learners.auto.calibration import inverse_temperature, probability_of
 from textda.learners.auto.cascade import fit_cascade
-from textda.learners.auto.co_training import Adaptation, PriorMatcher, co_train, trust
+from textda.learners.auto.co_training import Adaptation, PriorMatcher, co_train
 from textda.learners.auto.domain_weights import TARGET_LABEL_WEIGHT, relative_weights, source_trust
-from textda.learners.auto.quantifiers import QUANTIFIERS, SHARPNESS, Evidence, Quantifier
+from textda.learners.auto.quantifiers import QUANTIFIERS, SHARPNESS, Evidence, Quantifier, trust
 from textda.learners.auto.ridge import scores
 from textda.learners.auto.rows import weighted
 from textda.learners.auto.source_model import SourceModel
@@ -133,7 +133,14 @@ class AutoAdapter(DomainClassifier):
 
         rows, labels = training.rows, _one_hot(codes[training.rows.target], len(stated))
         prior = np.bincount(codes[is_labelled]) / is_labelled.sum()
-        evidence = Evidence(source.target_scores, source.held_out, codes[rows.labelled], prior, source.offset_variance)
+        evidence = Evidence(
+            source.target_scores,
+            source.target_scores,
+            source.held_out,
+            codes[rows.labelled],
+            prior,
+            source.offset_variance,
+        )
         quantifier = self.quantifier if callable(self.quantifier) else QUANTIFIERS[self.quantifier]
         matcher = PriorMatcher(quantifier, evidence, stated, labels)
         adapted = co_train(
@@ -232,7 +239,7 @@ class AutoAdapter(DomainClassifier):
                 biases = biases + trust(n_target) * offsets_for_counts(logits + biases, prior, weights)
             shares = np.average(softmax(held_out + biases, axis=1), axis=0, weights=weights)
             self.class_mix_ = completed_mix(stated, shares)
-            self.expected_accuracy_ = _expected_accuracy(source.target_scores, held_out, logits, biases, prior)
+            self.expected_accuracy_ = _expected_accuracy(source.target_scores, logits, biases, prior)
             factor *= (SHARPNESS * inverse_temperature(logits + biases, self.expected_accuracy_)) ** trust(n_target)
 
         coef, *vector_coef = (factor * SHARPNESS * each for each in adapted.coefs)
@@ -246,8 +253,11 @@ class AutoAdapter(DomainClassifier):
             names = 0 if name_coef is None else factor * SHARPNESS * source.name_scale * name_coef
             self.vector_coef_, self.intercept_ = (vector_coef[0][:-1] + names).T, self.intercept_ + vector_coef[0][-1]
         if vector_coef and self.cascade and n_target and self.term_weights_ is not None:
-            word_scores = factor * SHARPNESS * adapted.held_out[0] - coef[-1]
-            scale, alone, threshold = fit_cascade(word_scores, softmax(factor * (held_out + biases) + excluded, axis=1))
+            fitted, unseen = (
+                (factor * SHARPNESS * words - coef[-1], softmax(factor * (both + biases) + excluded, axis=1))
+                for words, both in ((parts[0], logits), (adapted.held_out[0], held_out))
+            )
+            scale, alone, threshold = fit_cascade(fitted, unseen)
             self.cascade_ = scale, alone + excluded, threshold
 
     def _evidence(self, X: Matrix) -> np.ndarray:
@@ -257,14 +267,13 @@ class AutoAdapter(DomainClassifier):
         return np.minimum((np.diff(X.indptr) + 1) / (self.short_length_ + 1), 1)
 
 
-def _expected_accuracy(
-    source_scores: np.ndarray, held_out: np.ndarray, logits: np.ndarray, biases: np.ndarray, prior: np.ndarray
-) -> float:
-    """Average two opinions of the chosen labels: the source's, which misses what adaptation gained, and the other
-    target rows', which share each other's mistakes."""
-    chosen = (logits + biases).argmax(axis=1)
+def _expected_accuracy(source_scores: np.ndarray, logits: np.ndarray, biases: np.ndarray, prior: np.ndarray) -> float:
+    """Return the mean probability that the source's model gives the chosen labels, at the target's offset and prior.
+
+    Self-trained scores cannot say this: they are confident whether or not they are right.
+    """
     calibrated = biases / SHARPNESS + (1 - 1 / SHARPNESS) * np.log(prior + LEAST_SHARE)
-    return float(np.mean([probability_of(each + calibrated, chosen) for each in (source_scores, held_out / SHARPNESS)]))
+    return float(probability_of(source_scores + calibrated, (logits + biases).argmax(axis=1)).mean())
 
 
 def _one_hot(codes: np.ndarray, n_classes: int) -> np.ndarray:

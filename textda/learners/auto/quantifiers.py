@@ -11,8 +11,9 @@ from scipy.optimize import nnls
 from scipy.special import softmax
 
 SHARPNESS = 2.0  # pseudo-labels are drawn at this multiple of the calibrated log-likelihoods
-EVEN_SHIFT = 0.005  # the offset variance at which half of an observed offset is put down to the domain
+EVEN_SHIFT = 0.002  # the offset variance at which half of an observed offset is put down to the domain
 SOURCE_PRIOR_WEIGHT = 0.1  # the strength of a Dirichlet prior around the source's mix, as a share of the target
+HALF_TRUSTED_ROWS = 20
 
 
 class Evidence(NamedTuple):
@@ -20,17 +21,19 @@ class Evidence(NamedTuple):
 
     Attributes
     ----------
-    target_scores : ndarray of shape (n_target, n_classes)
+    target_scores, adapted_scores : ndarray of shape (n_target, n_classes)
+        The scores by the labelled rows alone, and the held-out scores of the latest round of co-training.
     source_scores : ndarray of shape (n_source, n_classes)
         Each source row's scores are held out.
     source_codes : ndarray of shape (n_source,)
         The position of each source row's class.
     source_prior : ndarray of shape (n_classes,)
     offset_variance : float
-        The posterior variance of the target's mean score. It is near 0 if the domains are alike.
+        The posterior variance of the target's mean score. It grows as the domains differ.
     """
 
     target_scores: np.ndarray
+    adapted_scores: np.ndarray
     source_scores: np.ndarray
     source_codes: np.ndarray
     source_prior: np.ndarray
@@ -40,21 +43,33 @@ class Evidence(NamedTuple):
 Quantifier: TypeAlias = Callable[[Evidence], np.ndarray]
 
 
-def offset_em(evidence: Evidence, n_steps: int = 12) -> np.ndarray:
+def offset_em(evidence: Evidence, n_steps: int = 4) -> np.ndarray:
     """Expectation maximisation of the prior, and of an offset that the new domain adds to every row's scores.
 
     A shifted prior and an offset both move the mean score, but only an offset moves the classes' own means. So the
-    offset is the plain average of those means. It is shrunk towards zero as far as the domains are alike.
+    offset is the plain average of those means. It is shrunk towards zero as far as the domains are alike, and as far
+    as one class fills the target and leaves the others' means unknown. With no shift at all, and enough examples
+    to calibrate on, plain `em` is consistent and takes over.
     """
-    scores, source_prior = evidence.target_scores.astype(np.float32), evidence.source_prior
-    shrinkage = evidence.offset_variance / (evidence.offset_variance + EVEN_SHIFT)
+    first, scores = evidence.target_scores.astype(np.float32), evidence.adapted_scores.astype(np.float32)
+    n_classes = scores.shape[1]
+    if n_classes == 1:
+        return np.ones(1)
+    # This is the variance that a sample of the source itself would show, at the target's mix.
+    sizes = np.maximum(np.bincount(evidence.source_codes, minlength=n_classes), 1)
+    unshifted = np.sum(softmax(first, axis=1).mean(axis=0) ** 2 / sizes)
+    shift = max(evidence.offset_variance - unshifted, 0)
+
     posteriors = softmax(scores, axis=1)
     for _ in range(n_steps):
-        sizes = posteriors.sum(axis=0) + 1e-9
-        offset = shrinkage * (posteriors @ (1 / sizes)) @ scores / len(sizes)
-        prior = sizes / len(scores) + SOURCE_PRIOR_WEIGHT * source_prior
-        posteriors = softmax(SHARPNESS * (scores - offset) + np.log(prior, dtype=np.float32), axis=1)
-    return _shares(posteriors.mean(axis=0, dtype=np.float64))
+        shares = posteriors.mean(axis=0) + np.float32(1e-12)
+        evenness = np.sqrt(max(1 - shares @ shares, 0) / (1 - 1 / n_classes))
+        class_average = posteriors @ (1 / shares) / (len(scores) * n_classes)
+        offset = class_average @ scores - (1 - evenness * shift / (shift + EVEN_SHIFT)) * (class_average @ first)
+        log_prior = np.log(shares + SOURCE_PRIOR_WEIGHT * evidence.source_prior)
+        posteriors = softmax(SHARPNESS * scores + (log_prior - SHARPNESS * offset).astype(np.float32), axis=1)
+    alike = (trust(sizes.mean()) * unshifted / (unshifted + shift)) ** 2
+    return _shares((1 - alike) * posteriors.mean(axis=0, dtype=np.float64) + alike * em(evidence, 30))
 
 
 def em(evidence: Evidence, n_steps: int = 500) -> np.ndarray:
@@ -71,6 +86,11 @@ def adjusted_count(evidence: Evidence) -> np.ndarray:
     confusion = one_hot[evidence.source_scores.argmax(axis=1)].T @ one_hot[evidence.source_codes]
     counts = one_hot[evidence.target_scores.argmax(axis=1)].mean(axis=0)
     return _shares(nnls(confusion / np.maximum(confusion.sum(axis=0), 1), counts)[0] + 1e-12)
+
+
+def trust(n_rows: float) -> float:
+    """Return how far to rely on what this many rows show. It rises smoothly from 0 to 1, so that there is no cliff."""
+    return n_rows**2 / (n_rows**2 + HALF_TRUSTED_ROWS**2)
 
 
 def _shares(amounts: np.ndarray) -> np.ndarray:
