@@ -111,6 +111,15 @@ def test_suggestions_are_a_sheet_that_comes_back(adapt):
     assert len({row["text"] for row in read("next.csv")}) == 62
 
 
+def test_an_audit_sheet_comes_back_as_labels(adapt, run):
+    write("target.csv", [row | {"text": f"@them {row['text']}"} for row in read("target.csv")])
+    adapt()
+    run("audit", "out.csv", "--draw", "sheet.csv", "--size", "10")
+    write("sheet.csv", [row | {"label": "arts"} for row in read("sheet.csv")])
+    adapt("--labelled", "sheet.csv")
+    assert results("out.csv").count(("arts", "1.0")) == 10
+
+
 def test_details_add_columns_and_change_none(adapt, run):
     adapt()
     plain = results("out.csv")

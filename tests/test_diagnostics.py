@@ -166,7 +166,7 @@ def test_explanations_include_the_encoder(encoded):
     assert encoded.features_.transform(["food9"]).nnz == 0
     assert encoded.explain(text)[0][0] == "food9"
     [words] = deciding_words(encoded, [text + " sport9"], encoded.predict_proba([text]))
-    assert "food9" in words and "sport9" not in words
+    assert words[0] == "food9" and "sport9" not in words
 
 
 @given(st.text())

@@ -49,6 +49,7 @@ def test_pages_fit_the_screen_and_run_and_fetch_nothing(browser, tmp_path, monke
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert page.evaluate(CLIPPED) == []
     assert events == addresses
+    assert page.locator(".banner").bounding_box()["y"] < 200
     with page.expect_download() as download:
-        page.click("a.download")
+        page.click(".banner a.download")
     assert len(read_csv(download.value.path())) == min(50, 12 * n_classes)

@@ -10,13 +10,16 @@ from sklearn.utils.extmath import randomized_svd
 
 from textda.diagnostics.vocabulary import Vocabulary
 from textda.model.classifier import AdaptiveTextClassifier
+from textda.model.novelty import READ_CHARACTERS
 
 FEWEST_TEXTS = 20
 DIMENSIONS = 40
 LEAST_NOVELTY = 0.4
 MOST_LABELLED_RATIO = 0.5
 SIGNIFICANCE = 1e-3  # for all clusters together
-MOST_GROUPS, TERMS = 5, 8
+MOST_GROUPS = 5
+FEWEST_TERMS, MOST_TERMS = 2, 8  # without a few words in common, a cluster is no topic
+FEWEST_TERM_TEXTS, LEAST_TERM_SHARE, LEAST_LIFT = 4, 0.1, 4
 
 
 @dataclass(frozen=True)
@@ -44,14 +47,15 @@ class NovelGroup:
 
 def novel_groups(
     model: AdaptiveTextClassifier, labelled: Sequence[str], target: Sequence[str], rows: np.ndarray
-) -> list[NovelGroup]:
+) -> list[NovelGroup] | None:
     """Cluster the texts `target[rows]`, and return the novel clusters, the most novel first.
 
     A cluster counts if its novelty is high and significantly few of the `labelled` texts fall into it. Since the
     clusters are found without regard to either, a target like the source has none. Give samples of distinct texts.
+    None means that there are too few, or that the model has no measure of novelty.
     """
     if model.novelty_ is None or len(rows) < FEWEST_TEXTS:
-        return []
+        return None
     texts, n = [*labelled, *(target[row] for row in rows)], len(labelled)
     features = model.novelty_.rows(texts, model.features_)
     novelty, closeness = model.novelty_.score(features)[n:], _closeness_to_clusters(features.similarities(), n)
@@ -62,9 +66,10 @@ def novel_groups(
         p_value = bdtr(n_labelled, n_labelled + len(members), n / len(texts)) * closeness.shape[1]
         if mean > LEAST_NOVELTY and n_labelled / n < MOST_LABELLED_RATIO * share and p_value < SIGNIFICANCE:
             members = members[np.argsort(-closeness[n + members, cluster], kind="stable")]
-            inside, outside = (Vocabulary.of(_chosen(texts, n + members, side)) for side in (True, False))
-            groups.append(NovelGroup(rows[members], share, n_labelled / n, mean, inside.typical(outside, TERMS)))
-    return sorted((group for group in groups if group.terms), key=lambda group: -group.novelty)[:MOST_GROUPS]
+            terms = _terms(texts, n + members)
+            if len(terms) >= FEWEST_TERMS:
+                groups.append(NovelGroup(rows[members], share, n_labelled / n, mean, terms))
+    return sorted(groups, key=lambda group: -group.novelty)[:MOST_GROUPS]
 
 
 def _closeness_to_clusters(similarities: np.ndarray, n_labelled: int) -> np.ndarray:
@@ -80,5 +85,14 @@ def _closeness_to_clusters(similarities: np.ndarray, n_labelled: int) -> np.ndar
     return points @ normalize(clusters.cluster_centers_).T
 
 
-def _chosen(texts: list[str], rows: np.ndarray, inside: bool) -> list[str]:
-    return [texts[row] for row in np.flatnonzero(np.isin(np.arange(len(texts)), rows) == inside)]
+def _terms(texts: list[str], members: np.ndarray) -> list[str]:
+    """Return the words that many of the members have, and that are clearly rarer among the other texts."""
+    others = np.setdiff1d(np.arange(len(texts)), members)
+    inside, outside = (Vocabulary.of([texts[row][:READ_CHARACTERS] for row in rows]) for rows in (members, others))
+    least = max(FEWEST_TERM_TEXTS, LEAST_TERM_SHARE * len(members))
+    typical = inside.typical(outside, len(inside.uses))
+    return [
+        word
+        for word in typical
+        if inside.documents[word] >= least and inside.share(word) > LEAST_LIFT * outside.share(word)
+    ][:MOST_TERMS]

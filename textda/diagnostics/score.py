@@ -56,6 +56,16 @@ class Score:
         return sum(self.pairs[label, label] for label in self.classes) / self.total
 
     @property
+    def majority(self) -> float:
+        """The accuracy of always naming the commonest true label."""
+        return max(self.sizes.values()) / self.total
+
+    @property
+    def recalls(self) -> dict[str, float]:
+        """The share of each true label's rows that got that label, the largest class first."""
+        return {label: self.pairs[label, label] / size for label, size in self.sizes.most_common()}
+
+    @property
     def macro_f1(self) -> float:
         """The mean F1 over the labels that are true or predicted for some row."""
         true, guess = zip(*self.pairs, strict=True)

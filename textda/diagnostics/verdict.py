@@ -79,7 +79,9 @@ class Verdict:
             return "unknown"
         if self.accuracy < max(POOR_ACCURACY, self.chance + LEAST_LEAD):
             return "poor"
-        return "good" if self.accuracy >= GOOD_ACCURACY and (self.is_measured or not self.shares_nothing) else "fair"
+        if self.score and self.is_measured:  # naming the commonest class must not do clearly better
+            return "good" if self.accuracy >= max(GOOD_ACCURACY, self.score.majority - LEAST_LEAD / 2) else "fair"
+        return "good" if self.accuracy >= GOOD_ACCURACY and not self.shares_nothing else "fair"
 
 
 def judge(

@@ -1,10 +1,11 @@
 """Find the words behind a prediction, for any method and encoder."""
 
-import copy
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import row_norms
 
 from textda.features.words.tokens import LETTER, PUNCTUATION, tokenise
 from textda.numerics.compiled import spans
@@ -12,6 +13,7 @@ from textda.numerics.compiled import spans
 EXAMINED_CHARACTERS = 5_000
 SHOWN_WORDS = 5
 TEXTS_PER_BATCH = 2_000
+WORD_VECTOR_WEIGHT = 0.5  # in context, a word moves a text's vector less than its own vector suggests
 
 Span = tuple[int, int]
 
@@ -28,38 +30,45 @@ def explain(model: Any, text: str, count: int) -> list[tuple[str, float]]:
 
 
 def deciding_words(model: Any, texts: Sequence[str], probabilities: np.ndarray) -> list[list[str]]:
-    """Return the words of each text that, standing alone, speak most for its label.
+    """Return the words of each text that speak most for its label, each judged without its context.
 
-    This stands in for `explain` on many texts, as it costs one prediction for each distinct word of them all.
+    This stands in for `explain` on many texts, as it scores and encodes each distinct word only once.
     """
     best = probabilities.argmax(axis=1)
     return [
         words
         for part in spans(len(texts), TEXTS_PER_BATCH)
-        for words in _by_words_alone(model, texts[part], best[part])
+        for words in _strongest_words(model, texts[part], best[part])
     ]
 
 
-def _by_words_alone(model: Any, texts: Sequence[str], codes: np.ndarray) -> Iterator[list[str]]:
+def _strongest_words(model: Any, texts: Sequence[str], codes: np.ndarray) -> Iterator[list[str]]:
     parsed = [_words(text) for text in texts]
     number = {word: at for at, word in enumerate(dict.fromkeys(word for _, words in parsed for word in words))}
-    alone = _support(model, list(number))
+    term_scores, squared_norms, other_scores = _word_scores(model, list(number))
     for (text, words), code in zip(parsed, codes, strict=True):
-        support, places = alone[[number[word] for word in words], code], list(words.values())
+        rows, places = [number[word] for word in words], list(words.values())
+        norm = np.sqrt(squared_norms[rows].sum()) or 1
+        support = term_scores[rows, code] / norm + other_scores[rows, code] / np.sqrt(len(rows) or 1)
         strongest = np.argsort(-support, kind="stable")[:SHOWN_WORDS]
         yield [text[slice(*places[at][0])] for at in strongest if support[at] > 0]
 
 
-def _support(model: Any, words: list[str]) -> np.ndarray:
-    """Return how far each word, as a text of its own, raises the probability of each class."""
-    if not (model.chain_.is_auto and words):
-        return model.predict_proba(words) - list(model.class_mix_.values())
-    # Without the class prior and the discount for short texts, which would both favour the words that TF-IDF knows.
-    learner, features = copy.copy(model.chain_.learner_), model.features_
-    learner.intercept_, learner.short_length_, learner.cascade_ = 0, 0, None
-    return learner.unchecked_proba(features.transform(words), lambda _: features.vectors(words)) - 1 / len(
-        model.classes_
-    )
+def _word_scores(model: Any, words: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return what each word adds to each class through its terms, their squared norm, and what it adds otherwise.
+
+    `auto` is linear in the terms and in the vector. Any other method is asked about the word as a text of its own.
+    """
+    learner, features, zeros = model.chain_.learner_, model.features_, np.zeros((len(words), len(model.classes_)))
+    if not (words and model.chain_.is_auto and features.tfidf_ and (features.apart or not features.encoder)):
+        return zeros, zeros[:, 0], model.predict_proba(words) - list(model.class_mix_.values())
+    terms = features.transform(words).sign().multiply(features.tfidf_.weights_ * learner.term_weights_).tocsr()
+    by_vector = zeros
+    if learner.vector_coef_ is not None:
+        vectors = normalize(features.vectors(words).astype(np.float64) - learner.vector_centre_)
+        by_vector = WORD_VECTOR_WEIGHT * np.einsum("ij,kj->ik", vectors, learner.vector_coef_)
+    by_terms, by_vector = (each - each.mean(axis=1, keepdims=True) for each in (terms @ learner.coef_.T, by_vector))
+    return by_terms, row_norms(terms, squared=True), by_vector
 
 
 def _words(text: str) -> tuple[str, dict[str, list[Span]]]:

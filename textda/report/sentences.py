@@ -66,8 +66,8 @@ def warnings_of(verdict: Verdict) -> list[str]:
     lines = []
     if verdict.source_teaches_nothing:
         lines.append(
-            "The source teaches next to nothing: its own labels cannot be told from its texts clearly better than by "
-            "chance. Check that texts and labels belong together, or add labelled texts."
+            "The source teaches next to nothing: even on its own texts, a model does little better than chance. "
+            "Check that texts and labels belong together, or add labelled texts."
         )
     if verdict.shares_nothing:
         mend = (

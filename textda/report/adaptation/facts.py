@@ -21,8 +21,8 @@ class Facts:
         The target's texts.
     given : list
         The label that the user gave each of them, or None.
-    groups : list of NovelGroup
-        The groups of target texts that may be new classes.
+    groups : list of NovelGroup, or None
+        The groups of target texts that may be new classes. None if there is no basis for a search.
     separability : float or None
         How often a linear classifier tells the two domains apart. 0.5 is chance.
     source_only : ndarray or None
@@ -40,7 +40,7 @@ class Facts:
     given: list[Any]
     probabilities: np.ndarray
     verdict: Verdict
-    groups: list[NovelGroup]
+    groups: list[NovelGroup] | None
     source_words: Vocabulary
     target_words: Vocabulary
     separability: float | None

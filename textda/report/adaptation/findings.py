@@ -78,13 +78,16 @@ def examine(
         is_source = np.arange(X.shape[0]) < len(some_source)
         told_apart = separability(X, is_source)
         terms, weighed = class_terms(model, tfidf, some_target, X[~is_source], probabilities[target_rows])
+    verdict, groups = judge(model, source, labels, target, score, bool(some_labelled)), None
+    if not verdict.source_teaches_nothing:
+        groups = novel_groups(model, some_source + some_labelled, target, _sample(target, unlabelled))
     return Findings(
         model=model,
         texts=target,
         given=given,
         probabilities=probabilities,
-        verdict=judge(model, source, labels, target, score, bool(some_labelled)),
-        groups=novel_groups(model, some_source + some_labelled, target, _sample(target, unlabelled)),
+        verdict=verdict,
+        groups=groups,
         source_words=Vocabulary.of(source),
         target_words=Vocabulary.of(target),
         separability=told_apart,

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from itertools import chain, islice, zip_longest
 
 from textda.data.readers.rows import counted
-from textda.diagnostics.novel_groups import FEWEST_TEXTS
 from textda.report import sentences
 from textda.report.adaptation.background import add_background, quote
 from textda.report.adaptation.facts import Facts
@@ -16,7 +15,7 @@ from textda.report.rendering.table import confusion_matrix
 from textda.report.rendering.text import shortened
 
 MOST_BARS, MOST_MATRIX_CLASSES, MOST_UNKNOWN_ROWS = 40, 40, 10
-LONGEST_NAME = 60
+LONGEST_NAME, MOST_MISSED = 60, 4
 CLEAR_NOVELTY = 0.9  # a shift alone often makes groups below this
 GROUP_EXAMPLES, GROUP_SHEET_ROWS = 3, 25
 SUGGESTIONS_FILE, GROUPS_FILE = "to-label.csv", "new-groups.csv"
@@ -48,16 +47,17 @@ def headline(facts: Facts) -> str:
 
 def what_is_new(facts: Facts) -> str:
     """Say in one sentence whether some documents may be of a new class."""
-    if facts.model.novelty_ is None or facts.given.count(None) < FEWEST_TEXTS:
-        return "No search for new classes was made: the documents are too few, or the model has no measure of novelty."
+    if facts.groups is None:
+        return "There is too little to go on for a search for new classes."
     if not facts.groups:
         return "No group of documents stands out as a new class."
     share = sentences.roughly(sum(group.share for group in facts.groups))
-    return f"{counted(len(facts.groups), 'group')} of documents, {share} of the target, may be of no known class."
+    found = f"{share.capitalize()} of the target, in {counted(len(facts.groups), 'group')}, is unlike the source"
+    return found + (" and may be of a new class." if _is_clearly_new(facts) else ", though perhaps only in its words.")
 
 
 def _is_clearly_new(facts: Facts) -> bool:
-    return any(group.novelty > CLEAR_NOVELTY for group in facts.groups)
+    return any(group.novelty > CLEAR_NOVELTY for group in facts.groups or ())
 
 
 def _tone(facts: Facts) -> str:
@@ -71,11 +71,13 @@ def _banner(facts: Facts) -> Banner:
     lines, figures = sentences.warnings_of(verdict), []
     if verdict.score and verdict.is_measured:
         score = verdict.score
-        commonest = max(score.sizes.values()) / score.total
         lines.append(
             f"{score.accuracy:.0%} of the labels agree with the target's own, on {counted(score.total, 'document')}. "
-            f"Always naming its commonest class would get {commonest:.0%}."
+            f"Always naming its commonest class would get {score.majority:.0%}."
         )
+        if missed := [f"“{_name(label)}”" for label, recall in score.recalls.items() if recall < 0.5]:
+            named = ", ".join(missed[:MOST_MISSED]) + (" and others" if len(missed) > MOST_MISSED else "")
+            lines.append(f"The model misses most documents of {named}.")
         figures.append((f"{score.accuracy:.0%}", "right, as measured"))
     elif verdict.accuracy is not None:
         expected = sentences.roughly(verdict.accuracy)
@@ -89,7 +91,8 @@ def _banner(facts: Facts) -> Banner:
     if verdict.source_score is not None:
         figures.append((f"{verdict.source_score:.0%}", f"right on the source, where chance is {verdict.chance:.0%}"))
     figures.append((f"{len(facts.texts):,}", f"documents, in {len(model.classes_):,} classes"))
-    figures.append((str(len(facts.groups) or "no"), f"group{'s' * (len(facts.groups) != 1)} unlike the source"))
+    if facts.groups is not None:
+        figures.append((str(len(facts.groups) or "no"), f"group{'s' * (len(facts.groups) != 1)} unlike the source"))
     if model.encoder_missing_:
         lines.append("The encoder could not be had, so the model reads words alone, which is less accurate.")
     download = _download(facts, facts.suggested, SUGGESTIONS_FILE, "to label")
@@ -110,7 +113,7 @@ def _add_shares(page: Page, facts: Facts) -> None:
     longest = max(max(bar.value, bar.mark or 0) for bar in bars)
     page.add(
         Heading("How common is each class?"),
-        Bars(bars, longest, f"target, {origin}", "source"),
+        Bars(bars, 1 if longest > 1 / 3 else 1.2 * longest, f"target, {origin}", "source"),
         f"These are the {MOST_BARS} largest of {len(mix):,} classes." if len(mix) > MOST_BARS else None,
         note,
     )
@@ -119,9 +122,9 @@ def _add_shares(page: Page, facts: Facts) -> None:
 def _add_groups(page: Page, facts: Facts) -> None:
     page.add(Heading("Is there anything new?"))
     if not facts.groups:
-        page.add(f"{what_is_new(facts)} A small or scattered class can go unnoticed.")
+        page.add(what_is_new(facts) + " A small or scattered class can go unnoticed." * (facts.groups is not None))
         return
-    page.add(f"{what_is_new(facts)} A group can also be a known class in new words, so read its examples.")
+    page.add(f"{what_is_new(facts)} Read the examples, to tell a new class from a known one in new words.")
     predicted = facts.model.classes_[facts.probabilities.argmax(axis=1)]
     for group in facts.groups:
         [(label, count)] = Counter(predicted[group.rows].tolist()).most_common(1)
@@ -131,28 +134,30 @@ def _add_groups(page: Page, facts: Facts) -> None:
             f"The model gives {count / len(group.rows):.0%} of them the label “{_name(label)}”."
         )
         examples = [quote(facts, row, f"now {_name(predicted[row])}") for row in group.rows[:GROUP_EXAMPLES]]
-        page.add(Card([Heading(" · ".join(map(_name, group.terms)), 3), about, Quotes(examples)]))
+        page.add(Card(" · ".join(map(_name, group.terms)), about, Quotes(examples), is_open=group is facts.groups[0]))
 
 
 def _steps(facts: Facts, output: str) -> Steps:
-    verdict = facts.verdict
+    verdict, groups = facts.verdict, facts.groups or []
     steps: list[Step] = []
     if verdict.level == "poor" and sentences.warnings_of(verdict):
         advice = "See that the texts and labels are read from the right columns, and that the source suits the target."
         steps.append(("Check the inputs.", [advice]))
     again = "Then run the same command again with:"
-    in_turns = (row for row in chain(*zip_longest(*(each.rows for each in facts.groups))) if row is not None)
-    if sheet := _download(facts, islice(in_turns, GROUP_SHEET_ROWS * len(facts.groups)), GROUPS_FILE, "of the groups"):
-        advice = f"In the column label, give each document a known class or the name of a new one. {again}"
+    in_turns = (row for row in chain(*zip_longest(*(each.rows for each in groups))) if row is not None)
+    if sheet := _download(facts, islice(in_turns, GROUP_SHEET_ROWS * len(groups)), GROUPS_FILE, "of the groups"):
+        advice = f"In the column “label”, give each document a known class or the name of a new one. {again}"
         steps.append(("Name what is new.", [sheet, advice, Code(f"--labelled {GROUPS_FILE}")]))
     improve: list[Step] = []
     if sheet := _download(facts, facts.suggested, SUGGESTIONS_FILE, "to label"):
-        advice = f"These would teach the model most. Fill in the column label from the top, as far as you like. {again}"
+        advice = (
+            f"These would teach the model most. Fill in the column “label” from the top, as far as you like. {again}"
+        )
         improve.append(("Label a few documents.", [sheet, advice, Code(f"--labelled {SUGGESTIONS_FILE}")]))
     command = f"textda audit {shlex.quote(output)}"
     advice = "Label 100 random rows. That measures the accuracy and the shares, and marks the rows that you can accept."
-    commands = Code(f"{command} --draw sheet.xlsx\n{command} --checked sheet.xlsx --out marked.xlsx")
-    audit: list[Step] = [("Audit the labels.", [advice, commands])]
+    draw, check = Code(f"{command} --draw sheet.xlsx"), Code(f"{command} --checked sheet.xlsx --out marked.xlsx")
+    audit: list[Step] = [("Audit the labels.", [advice, draw, "Fill in the sheet, and then run:", check])]
     steps += improve + audit if verdict.level == "poor" or verdict.is_measured else audit + improve
     if verdict.level != "poor":
         advice = "Run adapt with --save my.model. Then predict labels later batches, and says if they have drifted."
@@ -164,16 +169,13 @@ def _add_score(page: Page, facts: Facts) -> None:
     if (score := facts.verdict.score) is None:
         return
     sizes = score.sizes
-    recalls = [
-        Bar(_name(label), (hits := score.pairs[label, label]) / size, f"{hits / size:.0%} of {size:,}")
-        for label, size in sizes.most_common(MOST_BARS)
-    ]
+    recalls = [Bar(_name(label), each, f"{each:.0%} of {sizes[label]:,}") for label, each in score.recalls.items()]
     page.add(
         Heading("How do the labels compare with the target's own?"),
         f"The accuracy is {score.accuracy:.3f} and the macro-F1 {score.macro_f1:.3f}, on "
         f"{counted(score.total, 'document')} whose label the model never saw.",
         sentences.unknown_labels(score) if score.unknown else None,
-        Bars(recalls, 1, "recall: the share of a class's documents that got its label"),
+        Bars(recalls[:MOST_BARS], 1, "recall: the share of a class's documents that got its label"),
         f"These are the {MOST_BARS} largest of {len(sizes):,} classes." if len(sizes) > MOST_BARS else None,
     )
     if len(score.classes) > MOST_MATRIX_CLASSES:

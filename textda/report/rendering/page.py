@@ -100,9 +100,12 @@ class Steps:
 
 @dataclass(frozen=True)
 class Card:
-    """Blocks that belong together, in a frame."""
+    """A framed title and description, with examples that the reader can fold away."""
 
-    blocks: list["Block"]
+    title: str
+    text: str
+    examples: Quotes
+    is_open: bool
 
 
 # A string is a paragraph. The members of a list stand side by side where there is room.
