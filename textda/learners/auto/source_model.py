@@ -50,7 +50,10 @@ class SourceModel:
         one_hot, labelled = np.eye(n_classes, dtype=np.float32), rows.labelled
         balanced = _balanced(codes, weights, n_classes)
         targets = (one_hot - (np.bincount(codes, balanced, n_classes) / balanced.sum()).astype(np.float32))[codes]
-        self.posteriors = [view.fit(targets, balanced) for view in views]
+        # Leaving a row out tilts the class balance against it, which would hide the skill of a small sample.
+        tilt = targets[labelled] * (balanced / (balanced.sum() - balanced))[labelled, None]
+        fitted = (view.fit(targets, balanced) for view in views)
+        self.posteriors = [each._replace(held_out=each.held_out + tilt) for each in fitted]
 
         held_out = [each.held_out for each in self.posteriors]
         if name_coef is not None:
