@@ -1,6 +1,6 @@
 """Measure the diagnostics on the tasks of tasks.py, which need the corpora in TEXTDA_DATA.
 
-    python benchmarks/signals.py verdict|novelty|drift|explain|labels [--corpus NAME] [--seed N] [--words]
+    python benchmarks/signals.py verdict|novelty|new_class|drift|explain|labels [--corpus NAME] [--seed N] [--words]
 
 Each prints the mean of its figures for each corpus, and the mean of those means.
 """
@@ -27,7 +27,7 @@ NewModel = Callable[[], AdaptiveTextClassifier]
 
 BUDGETS = (20, 50, 100, 200)
 BATCH_SIZES = (30, 100, 300)
-RANDOM_DRAWS = 2
+RANDOM_DRAWS, NEW_LABELS = 2, 25
 EXPLAINED, DELETED = 20, 3
 
 
@@ -65,6 +65,31 @@ def novelty(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figure
     earlier = new_model().fit(source, labels, [task.target[row] for row in np.flatnonzero(~is_new)[::2]])
     later = np.setdiff1d(np.arange(len(is_new)), np.flatnonzero(~is_new)[::2])
     yield "AUC if it comes after the fit", roc_auc_score(is_new[later], earlier.novelty(task.target)[later])
+
+
+def new_class(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figures:
+    """Label 25 texts of a class that the source lacks, and no others. How many of the rest are found?"""
+    target = list(zip(task.target, task.answers, strict=True))
+    if task.corpus == "newsgroups":  # a task has only two classes, so the new ones come from the other task
+        other = next(each for each in tasks([task.corpus], ["natural"]) if each.name != task.name)
+        additions = [
+            [row for row in zip(other.target, other.answers, strict=True) if row[1] == new][:200]
+            for new in sorted(set(other.answers))
+        ]
+        cases = [(rows[0][1], target + rows) for rows in additions]
+    else:
+        sizes = Counter(task.answers)
+        cases = [(new, target) for new, size in sizes.most_common(5) if len(sizes) > 2 and size >= 2 * NEW_LABELS]
+    for new, rows in cases:
+        source, known = zip(*((x, y) for x, y in zip(task.source, task.labels, strict=True) if y != new), strict=True)
+        texts, answers = zip(*rows, strict=True)
+        is_new, given = np.array(answers) == new, np.full(len(texts), None)
+        given[chosen := rng.permutation(np.flatnonzero(is_new))[:NEW_LABELS]] = new
+        found, is_new = (
+            np.delete(each, chosen) for each in (new_model().fit_predict(source, known, texts, given) == new, is_new)
+        )
+        yield "recall", found[is_new].mean()
+        yield "precision", is_new[found].sum() / max(found.sum(), 1)
 
 
 def drift(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figures:
@@ -115,7 +140,7 @@ def labels(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figures
         yield from {f"{budget} random": random, f"{budget} suggested": ours, f"{budget} won": ours > random}.items()
 
 
-MEASURES = {measure.__name__: measure for measure in (verdict, novelty, drift, explain, labels)}
+MEASURES = {measure.__name__: measure for measure in (verdict, novelty, new_class, drift, explain, labels)}
 
 
 def main() -> None:
