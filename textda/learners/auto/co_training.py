@@ -37,13 +37,13 @@ class PriorMatcher:
     """
 
     def __init__(self, quantifier: Quantifier, evidence: Evidence, stated: np.ndarray, labels: np.ndarray) -> None:
-        self._quantifier, self._evidence, self._stated, self._labels = quantifier, evidence, stated, labels
+        self._quantifier, self.evidence, self.stated, self._labels = quantifier, evidence, stated, labels
         self._known, self._last = labels.any(axis=1), None
         self.prior = completed_mix(stated, evidence.source_prior)
 
     def biases(self, scores: np.ndarray) -> np.ndarray:
         """Return what to add to `SHARPNESS * scores`, and update `prior`."""
-        stated, evidence, logits = self._stated, self._evidence, SHARPNESS * scores
+        stated, evidence, logits = self.stated, self.evidence, SHARPNESS * scores
         unadapted = np.log(completed_mix(stated, evidence.source_prior) + LEAST_SHARE)
         if not len(scores):
             return unadapted
@@ -59,16 +59,16 @@ class PriorMatcher:
 
     def log_estimated_prior(self) -> np.ndarray:
         """Return the part of the biases that the estimate of the prior accounts for. It is 0 for a stated share."""
-        unknown, logs = np.isnan(self._stated), np.zeros(len(self._stated))
+        unknown, logs = np.isnan(self.stated), np.zeros(len(self.stated))
         if unknown.any():
-            shares = (self.prior + SOURCE_PRIOR_WEIGHT * self._evidence.source_prior)[unknown]
+            shares = (self.prior + SOURCE_PRIOR_WEIGHT * self.evidence.source_prior)[unknown]
             logs[unknown] = np.log(shares / shares.mean())
-        sizes = np.bincount(self._evidence.source_codes, minlength=len(logs))
+        sizes = np.bincount(self.evidence.source_codes, minlength=len(logs))
         return logs * (sizes > 1)  # a class of one example is not calibrated, so only its prior holds it back
 
     def _estimate(self, scores: np.ndarray) -> np.ndarray:
         """Run the quantifier on the classes that are not stated to be absent."""
-        present, evidence, estimate = self._stated != 0, self._evidence, np.zeros(len(self._stated))
+        present, evidence, estimate = self.stated != 0, self.evidence, np.zeros(len(self.stated))
         rows = present[evidence.source_codes]
         estimate[present] = self._quantifier(
             evidence._replace(

@@ -11,6 +11,7 @@ from textda.numerics.class_prior import offsets_for_labels
 
 TARGET_LABEL_WEIGHT = 5.0  # of a labelled target row, where a row of the best source weighs at most 1
 LEAST_WEIGHT = 0.01
+NEW_CLASS_RECALL = 0.75
 
 
 def relative_weights(
@@ -54,3 +55,17 @@ def source_trust(source_scores: np.ndarray, labels: np.ndarray) -> float:
         return 2 * (slope - 1) ** 2 - np.sum(labels * logs)
 
     return max(float(minimize_scalar(cost, bounds=(0, 1), options={"xatol": 0.02}).x) ** 2, LEAST_WEIGHT)
+
+
+def unconfounding(scores: np.ndarray, source_scores: np.ndarray, labels: np.ndarray, is_new: np.ndarray) -> np.ndarray:
+    """Return offsets that stop the target's domain from counting as a sign of the classes that have labels there.
+
+    The labelled rows need not be a random sample: often they are all of one class. So each known class gets back the
+    mean score that the sources gave it. A new class has no such score. It gets the lowest offset at which most of
+    its own examples, held out, are still recognised.
+    """
+    offsets = np.where(is_new, 0, source_scores.mean(axis=0) - scores.mean(axis=0))
+    best_known = (scores + offsets)[:, ~is_new].max(axis=1)
+    for code in np.flatnonzero(is_new & labels.any(axis=0)):
+        offsets[code] = -np.quantile((scores[:, code] - best_known)[labels[:, code] > 0], 1 - NEW_CLASS_RECALL)
+    return offsets

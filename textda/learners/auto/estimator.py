@@ -16,7 +16,7 @@ from textda.estimator import DomainClassifier, Matrix, check_count
 from textda.learners.auto.calibration import inverse_temperature, probability_of
 from textda.learners.auto.cascade import fit_cascade
 from textda.learners.auto.co_training import Adaptation, PriorMatcher, co_train
-from textda.learners.auto.domain_weights import TARGET_LABEL_WEIGHT, relative_weights, source_trust
+from textda.learners.auto.domain_weights import TARGET_LABEL_WEIGHT, relative_weights, source_trust, unconfounding
 from textda.learners.auto.quantifiers import QUANTIFIERS, SHARPNESS, Evidence, Quantifier, trust
 from textda.learners.auto.ridge import scores
 from textda.learners.auto.rows import weighted
@@ -25,6 +25,7 @@ from textda.learners.auto.training import TrainingViews, Vectors
 from textda.numerics.class_prior import LEAST_SHARE, completed_mix, offsets_for_counts, stated_mix
 
 SHORT_SHARE = 0.05  # a row with fewer terms than all but this share of the fitted ones gets less confidence
+LEAST_OVERLAP = 0.25  # below this overlap of the domains in every view, confidence falls to chance
 EXCLUDED = -1e4  # the bias of a class whose stated share is 0
 
 
@@ -54,6 +55,8 @@ class AutoAdapter(DomainClassifier):
         The balanced accuracy of the leave-one-out predictions of the source.
     expected_accuracy_ : float
         The accuracy that the model expects on the target, or on the source if there is none.
+    overlap_ : float
+        How much the target has in common with the labelled rows, from 0 to 1, in the view where that is most.
     term_weights_ : ndarray of shape (n_features,), or None
     coef_, intercept_ : ndarray of shape (n_classes, n_features), (n_classes,)
         For sparse data, these apply to rows that are multiplied by `term_weights_` and scaled to unit length.
@@ -146,7 +149,7 @@ class AutoAdapter(DomainClassifier):
         adapted = co_train(
             source.posteriors, source.scales, source.view_scores, source.fixed_scores, labels, matcher, self.n_rounds
         )
-        self._keep_model(X, training, source, adapted, name_coef, stated, matcher.prior)
+        self._keep_model(X, training, source, adapted, name_coef, matcher)
 
         scored = domains[rows.labelled] >= 0
         truth, guesses = codes[rows.labelled][scored], source.held_out.argmax(axis=1)[scored]
@@ -201,7 +204,8 @@ class AutoAdapter(DomainClassifier):
         if not has_labels and (len(self.source_weights_) == 1 or not len(rows.target)):
             return pooled
         labels, reliance = _one_hot(codes[rows.target], n_classes), 1.0
-        if (shared := labels[:, np.unique(codes[domains >= 0])].any(axis=1)).any():
+        is_new = np.bincount(codes[domains >= 0], minlength=n_classes) == 0
+        if (shared := labels[:, ~is_new].any(axis=1)).any():
             reliance = source_trust(pooled.target_scores[shared], labels[shared])
         guesses = reliance * softmax(pooled.target_scores, axis=1)
         pseudo_labels = np.where(labels.any(axis=1, keepdims=True), TARGET_LABEL_WEIGHT * labels, guesses)
@@ -209,7 +213,10 @@ class AutoAdapter(DomainClassifier):
         self.source_weights_ = reliance * relative_weights(
             views, pooled.scales, pseudo_labels, source_labels, domains[rows.labelled], len(self.source_weights_)
         )
-        return fit(self.source_weights_, TARGET_LABEL_WEIGHT)
+        model = fit(self.source_weights_, TARGET_LABEL_WEIGHT)
+        if has_labels:
+            model.add_to_target(unconfounding(model.target_scores, reliance * pooled.target_scores, labels, is_new))
+        return model
 
     def _keep_model(
         self,
@@ -218,17 +225,18 @@ class AutoAdapter(DomainClassifier):
         source: SourceModel,
         adapted: Adaptation,
         name_coef: np.ndarray | None,
-        stated: np.ndarray,
-        prior: np.ndarray,
+        matcher: PriorMatcher,
     ) -> None:
         """Set the mix, the temperature and the cascade, and keep one linear model."""
+        stated, source_prior = matcher.stated, matcher.evidence.source_prior
         self.term_weights_, self.vector_centre_ = training.term_weights, training.vector_centre
         first_view = training.views[0]
         lengths = first_view.target if len(training.rows.target) else first_view.labelled
         self.short_length_ = (
             float(np.quantile(lengths.getnnz(axis=1), SHORT_SHARE)) if sparse.issparse(lengths) else 0.0
         )
-        biases, factor, self.class_mix_ = adapted.biases, 1 / SHARPNESS, prior
+        biases, factor, prior = adapted.biases, 1 / SHARPNESS, matcher.prior
+        self.class_mix_, self.overlap_ = prior, 1.0
         self.expected_accuracy_ = float(softmax(source.held_out + biases, axis=1).max(axis=1).mean())
         held_out = SHARPNESS * (source.fixed_scores + sum(adapted.held_out))
         if n_target := len(held_out):
@@ -238,8 +246,12 @@ class AutoAdapter(DomainClassifier):
             if (stated > 0).any():
                 biases = biases + trust(n_target) * offsets_for_counts(logits + biases, prior, weights)
             shares = np.average(softmax(held_out + biases, axis=1), axis=0, weights=weights)
-            self.class_mix_ = completed_mix(stated, shares)
-            self.expected_accuracy_ = _expected_accuracy(source.target_scores, logits, biases, prior)
+            accuracy = _expected_accuracy(source.target_scores, logits, biases, prior)
+            # Far from every labelled row, a model extrapolates, and its calibration says nothing.
+            self.overlap_ = max(view.overlap() for view in training.views)
+            known = min(self.overlap_ / LEAST_OVERLAP, 1) ** 2
+            self.class_mix_ = completed_mix(stated, known * shares + (1 - known) * source_prior)
+            self.expected_accuracy_ = known * accuracy + (1 - known) / np.sum(stated != 0)
             factor *= (SHARPNESS * inverse_temperature(logits + biases, self.expected_accuracy_)) ** trust(n_target)
 
         coef, *vector_coef = (factor * SHARPNESS * each for each in adapted.coefs)

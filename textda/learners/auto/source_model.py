@@ -74,6 +74,11 @@ class SourceModel:
             self.fixed_scores += self.name_scale * views[-1].target @ name_coef
         self.target_scores = self.fixed_scores + np.tensordot(self.scales, self.view_scores, 1)
 
+    def add_to_target(self, offsets: np.ndarray) -> None:
+        """Add an offset to each class's score for all rows but the labelled sample."""
+        self.biases = self.biases + offsets
+        self.fixed_scores, self.target_scores = self.fixed_scores + offsets, self.target_scores + offsets
+
     @property
     def offset_variance(self) -> float:
         """The posterior covariance of two distinct target rows' scores, on average: the variance of what they share."""

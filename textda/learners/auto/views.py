@@ -42,6 +42,10 @@ class SparseView:
         self._X, self._rows, self._kernel, self._rng = X, rows, kernel, rng
         self.labelled, self.target = X[rows.labelled], X[rows.target]
 
+    def overlap(self) -> float:
+        """Return the share of a target row's squared length that lies on terms which the labelled sample has."""
+        return float(np.mean(self.target.power(2) @ (self.labelled.getnnz(axis=0) > 0)))
+
     def fit(self, targets: np.ndarray, weights: np.ndarray) -> Posterior:
         """Fit all labelled rows by coordinate descent, and the sample also through its kernel matrix."""
         rows, n, costs = self._rows, len(self._rows.labelled), np.zeros(len(weights))
@@ -73,6 +77,10 @@ class DenseView:
     def __init__(self, training: np.ndarray, numbers: np.ndarray, n_sampled: int, target: np.ndarray) -> None:
         self._training, self._numbers = training, numbers
         self.labelled, self.target = training[:n_sampled], target
+
+    def overlap(self) -> float:
+        """Return 1 less the squared distance between the two domains' means, or 0 if they are further apart."""
+        return max(1 - float(np.sum((self.labelled.mean(axis=0) - self.target.mean(axis=0)) ** 2)), 0)
 
     def fit(self, targets: np.ndarray, weights: np.ndarray) -> Posterior:
         """Solve the normal equations."""
