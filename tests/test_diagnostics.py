@@ -199,6 +199,17 @@ def test_the_verdict_tells_a_sound_fit_from_a_baseless_one(method):
     assert (foreign.level, foreign.source_teaches_nothing, foreign.shares_nothing) == ("poor", False, True)
 
 
+def test_a_stray_class_spoils_no_verdict_but_two_texts_earn_none():
+    def verdict(source, labels, target):
+        model = AdaptiveTextClassifier().fit(source, labels, target)
+        assert len(deciding_words(model, target, model.predict_proba(target))) == len(target)
+        return judge(model, source, labels, target, None, False)
+
+    source, labels = topic_texts({"a": 60, "b": 60, "typo": 1}, "x", length=8)
+    assert not verdict(source, labels, source).source_teaches_nothing
+    assert verdict(["good film", "bad film"], ["p", "n"], ["good film"]).level == "poor"
+
+
 def test_word_overlap_and_rough_shares():
     assert word_overlap(["a a b, c"], ["A d", "b b"]) == pytest.approx(0.25 + 0.25)
     assert word_overlap(["!"], ["a"]) == 0

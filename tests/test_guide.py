@@ -28,7 +28,9 @@ def test_guide_leads_to_labels_and_a_comparison(tmp_path):
     labelled = columns("labelled.xlsx")
     assert list(labelled) == ["text", "label", "predicted_label", "confidence"]
     assert labelled["text"] == columns("labelled.csv")["text"] == columns("blogs.csv")["text"]
-    assert labelled["predicted_label"][:20] == columns("few.csv")["label"]
+    given = [row for row, confidence in enumerate(labelled["confidence"]) if float(confidence) == 1]
+    assert len(given) == 120 and all(labelled["predicted_label"][row] == labelled["label"][row] for row in given)
+    assert "accept" in columns("marked.xlsx")["decision"] and "100 of 200 rows checked" in done.stdout
     assert columns("more-labelled.csv")["predicted_label"] == ["sport"]
     assert {"svm", "auto"} <= set(columns("comparison/results.csv")["method"])
     assert "auto" in (tmp_path / "comparison" / "table.md").read_text("utf-8").lower()

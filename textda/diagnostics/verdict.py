@@ -16,7 +16,7 @@ from textda.model.drift import TextSample
 GOOD_ACCURACY, POOR_ACCURACY = 0.8, 0.5
 LEAST_LEAD = 0.1  # over chance
 LEAST_OVERLAP = 0.06
-FEWEST_SCORED = 20
+FEWEST_SCORED, SMALL_CLASS = 20, 5
 SCORED_SOURCE_TEXTS = 1_000
 
 
@@ -53,9 +53,11 @@ class Verdict:
     @property
     def source_teaches_nothing(self) -> bool:
         """Whether the source's score is within two standard errors of chance, or barely above it."""
-        variance = self.chance**3 * (1 - self.chance) * sum(1 / size for size in self.source_sizes.values())
+        sizes = list(self.source_sizes.values())
+        usual = [size for size in sizes if size >= SMALL_CLASS]  # a stray class is never predicted, so it adds no noise
+        variance = self.chance**3 * (1 - self.chance) * sum(1 / size for size in (usual if len(usual) > 1 else sizes))
         lead = max(2 * variance**0.5, min(LEAST_LEAD / 2, self.chance))
-        return self.source_score is None or self.source_score < self.chance + min(lead, (1 - self.chance) / 2)
+        return self.source_score is None or self.source_score < self.chance + lead
 
     @property
     def shares_nothing(self) -> bool:

@@ -60,7 +60,8 @@ def _word_scores(model: Any, words: list[str]) -> tuple[np.ndarray, np.ndarray, 
     `auto` is linear in the terms and in the vector. Any other method is asked about the word as a text of its own.
     """
     learner, features, zeros = model.chain_.learner_, model.features_, np.zeros((len(words), len(model.classes_)))
-    if not (words and model.chain_.is_auto and features.tfidf_ and (features.apart or not features.encoder)):
+    has_terms = model.chain_.is_auto and learner.term_weights_ is not None and (features.apart or not features.encoder)
+    if not (words and has_terms):
         return zeros, zeros[:, 0], model.predict_proba(words) - list(model.class_mix_.values())
     terms = features.transform(words).sign().multiply(features.tfidf_.weights_ * learner.term_weights_).tocsr()
     by_vector = zeros
