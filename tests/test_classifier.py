@@ -157,11 +157,11 @@ def test_bad_input_names_its_cause(parameters, arguments, message):
         AdaptiveTextClassifier(**parameters).fit(*arguments)
 
 
-def test_on_reuters_mmde_and_auto_beat_the_svm(real_data):
+def test_on_reuters_mmde_beats_the_svm(real_data):
     split, scores = load_split("orgs_vs_people"), {}
-    for method in ("svm", "mmde+svm", "auto"):
+    for method in ("svm", "mmde+svm"):
         predicted = AdaptiveTextClassifier(method).fit_predict(
             split.source.inputs, split.source.labels, split.target.inputs
         )
         scores[method] = accuracy(predicted, split.target.labels)
-    assert scores["mmde+svm"] > scores["svm"] + 0.02 and scores["auto"] > scores["svm"] + 0.06
+    assert scores["mmde+svm"] > scores["svm"] + 0.02

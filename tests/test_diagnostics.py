@@ -203,7 +203,7 @@ def test_a_stray_class_spoils_no_verdict_but_two_texts_earn_none():
     def verdict(source, labels, target):
         model = AdaptiveTextClassifier().fit(source, labels, target)
         assert len(deciding_words(model, target, model.predict_proba(target))) == len(target)
-        return judge(model, source, labels, target, None, False)
+        return examine(model, source, labels, target).verdict
 
     source, labels = topic_texts({"a": 60, "b": 60, "typo": 1}, "x", length=8)
     assert not verdict(source, labels, source).source_teaches_nothing

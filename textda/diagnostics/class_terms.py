@@ -39,7 +39,8 @@ def _weights(model: AdaptiveTextClassifier, X: Matrix) -> np.ndarray | None:
     coef: Any = getattr(learner, "coef_", None)
     if model.chain_.embeddings_ or np.shape(coef) != (len(model.classes_), X.shape[1]):
         return None
-    return np.maximum(coef - np.mean(coef, axis=0), 0) * getattr(learner, "term_weights_", 1) * deviations(X)
+    term_weights = getattr(learner, "term_weights_", None)
+    return np.maximum(coef - np.mean(coef, axis=0), 0) * (1 if term_weights is None else term_weights) * deviations(X)
 
 
 def _distinct(columns: np.ndarray, uses: Matrix) -> np.ndarray:

@@ -10,12 +10,13 @@ import numpy as np
 from textda.diagnostics.score import Score
 from textda.diagnostics.vocabulary import word_overlap
 from textda.errors import TextdaError
+from textda.learners.auto.estimator import LEAST_OVERLAP
 from textda.model.classifier import AdaptiveTextClassifier
 from textda.model.drift import TextSample
 
 GOOD_ACCURACY, POOR_ACCURACY = 0.8, 0.5
 LEAST_LEAD = 0.1  # over chance
-LEAST_OVERLAP = 0.06
+LEAST_WORD_OVERLAP = 0.06
 FEWEST_SCORED, SMALL_CLASS = 20, 5
 SCORED_SOURCE_TEXTS = 1_000
 
@@ -60,8 +61,14 @@ class Verdict:
         return self.source_score is None or self.source_score < self.chance + lead
 
     @property
+    def shares_no_words(self) -> bool:
+        return self.overlap < LEAST_WORD_OVERLAP
+
+    @property
     def shares_nothing(self) -> bool:
-        return self.overlap < LEAST_OVERLAP
+        """Whether neither the words nor an encoder's vectors link the domains."""
+        is_apart = getattr(self.model.chain_.learner_, "overlap_", 1) < LEAST_OVERLAP
+        return is_apart or (self.shares_no_words and not self.model.encoder_)
 
     @property
     def is_measured(self) -> bool:
@@ -74,8 +81,7 @@ class Verdict:
 
     @property
     def level(self) -> Literal["good", "fair", "poor", "unknown"]:
-        is_baseless = self.source_teaches_nothing or (self.shares_nothing and not self.model.encoder_)
-        if is_baseless and not (self.is_measured or self.has_given):
+        if (self.source_teaches_nothing or self.shares_nothing) and not (self.is_measured or self.has_given):
             return "poor"
         if self.accuracy is None:
             return "unknown"
@@ -83,7 +89,7 @@ class Verdict:
             return "poor"
         if self.score and self.is_measured:  # naming the commonest class must not do clearly better
             return "good" if self.accuracy >= max(GOOD_ACCURACY, self.score.majority - LEAST_LEAD / 2) else "fair"
-        return "good" if self.accuracy >= GOOD_ACCURACY and not self.shares_nothing else "fair"
+        return "good" if self.accuracy >= GOOD_ACCURACY and not self.shares_no_words else "fair"
 
 
 def judge(

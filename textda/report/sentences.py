@@ -70,12 +70,15 @@ def warnings_of(verdict: Verdict) -> list[str]:
             "Check that texts and labels belong together, or add labelled texts."
         )
     if verdict.shares_nothing:
-        mend = (
-            "The labels rest on the encoder alone. Across languages, it must be a multilingual one."
-            if verdict.model.encoder_
-            else "Check the text column. Across languages, name a multilingual --encoder."
+        lines.append(
+            "The target shares next to nothing with the source, so its labels are guesses. Check the text column. "
+            "Across languages, name a multilingual --encoder."
         )
-        lines.append(f"The target shares next to nothing with the source: {verdict.overlap:.0%} of its words. {mend}")
+    elif verdict.shares_no_words:
+        lines.append(
+            "The target's words have next to nothing in common with the source's, so the labels rest on the encoder "
+            "alone. Across languages, it must be a multilingual one."
+        )
     return lines
 
 
