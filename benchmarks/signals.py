@@ -134,6 +134,8 @@ def labels(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figures
     probabilities = model.fit_predict_proba(task.source, task.labels, task.target)
     suggested = suggest(model, task.target[:n], probabilities[:n], [None] * n, max(BUDGETS))
     draws = [rng.permutation(n) for _ in range(RANDOM_DRAWS)]
+    is_wrong = model.classes_[probabilities.argmax(axis=1)] != answers
+    yield from {"wrong before, of all": is_wrong.mean(), "of 50 suggested": is_wrong[suggested[:50]].mean()}.items()
     yield "no labels", score(suggested[:0])
     for budget in BUDGETS:
         ours, random = score(suggested[:budget]), np.mean([score(draw[:budget]) for draw in draws])

@@ -1,4 +1,4 @@
-"""Which target documents are worth labelling first. benchmarks/signals.py compares these ways."""
+"""Which target documents are worth labelling first. benchmarks/signals.py compares them with random ones."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -46,11 +46,12 @@ def unlabelled_rows(texts: Sequence[str], given: Sequence[Any]) -> np.ndarray:
 def suggest(
     model: AdaptiveTextClassifier, texts: Sequence[str], probabilities: np.ndarray, given: Sequence[Any], count: int
 ) -> np.ndarray:
-    """Return up to `count` rows to label, the most useful first."""
+    """Return up to `count` rows to label: those that best represent the least sure quarter, the most useful first."""
     rows = unlabelled_rows(texts, given)
-    pool = distinct_rows(
-        texts, rows[np.argsort(margins(probabilities)[rows], kind="stable")], min(POOL, max(count, len(rows) // 4))
-    )
+    by_doubt = rows[np.argsort(margins(probabilities)[rows], kind="stable")]
+    # Sample that quarter, as the very least sure texts of a large target tend to be short or empty of content.
+    np.random.default_rng(0).shuffle(by_doubt[: len(rows) // 4])
+    pool = distinct_rows(texts, by_doubt, max(count, min(POOL, len(rows) // 4)))
     if model.novelty_ is None or not len(pool):
         return pool[:count]
     features = model.novelty_.rows([texts[row] for row in pool], model.features_)
