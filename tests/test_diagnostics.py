@@ -18,10 +18,12 @@ from tiny_encoder import write_encoder
 
 from textda import AdaptiveTextClassifier, TextdaError, load
 from textda.diagnostics.score import Score
+from textda.diagnostics.suggestions import suggest
 from textda.diagnostics.verdict import judge
 from textda.diagnostics.vocabulary import word_overlap
 from textda.model.drift import TextSample
 from textda.model.explanation import deciding_words
+from textda.numerics.class_prior import margins
 from textda.report.adaptation import examine
 from textda.report.sentences import roughly
 
@@ -110,6 +112,14 @@ def test_groups_hold_the_new_class_and_vanish_once_it_is_labelled(model):
 def test_no_new_class_and_no_shift_give_no_group(seed):
     data = SOURCE, LABELS, topic_texts(KNOWN, "x", seed)[0]
     assert examine(AdaptiveTextClassifier().fit(*data), *data).groups == []
+
+
+def test_suggestions_are_mostly_doubtful_and_never_known(model):
+    texts, given = TARGET + [text.upper() for text in TARGET], ANSWERS[:100] + [None] * (2 * len(TARGET) - 100)
+    probabilities = model.predict_proba(texts)
+    rows, lead = suggest(model, texts, probabilities, given, 30) % len(TARGET), margins(probabilities)
+    assert len(set(rows)) == 30 and rows.min() >= 100
+    assert (lead[rows] < np.sort(lead[100 : len(TARGET)])[270 // 4]).tolist() == [True, True, False] * 10
 
 
 def test_drift_is_found_in_another_domain_alone(model):

@@ -46,12 +46,20 @@ def unlabelled_rows(texts: Sequence[str], given: Sequence[Any]) -> np.ndarray:
 def suggest(
     model: AdaptiveTextClassifier, texts: Sequence[str], probabilities: np.ndarray, given: Sequence[Any], count: int
 ) -> np.ndarray:
-    """Return up to `count` rows to label: those that best represent the least sure quarter, the most useful first."""
-    rows = unlabelled_rows(texts, given)
-    by_doubt = rows[np.argsort(margins(probabilities)[rows], kind="stable")]
-    # Sample that quarter, as the very least sure texts of a large target tend to be short or empty of content.
-    np.random.default_rng(0).shuffle(by_doubt[: len(rows) // 4])
-    pool = distinct_rows(texts, by_doubt, max(count, min(POOL, len(rows) // 4)))
+    """Return up to `count` rows to label, the most useful first.
+
+    Two in three represent the least sure quarter of the target. The third represents the rest, since a source that
+    misleads is found out only where the model is sure.
+    """
+    rows, rng = unlabelled_rows(texts, given), np.random.default_rng(0)
+    by_doubt = distinct_rows(texts, rows[np.argsort(margins(probabilities)[rows], kind="stable")], len(rows))
+    parts = np.split(by_doubt, [max(len(by_doubt) // 4, 2 * count // 3)])
+    unsure, sure = (_representing(model, texts, rng.permutation(part)[:POOL], count) for part in parts)
+    turns = np.concatenate([np.arange(len(unsure)) / 2, np.arange(len(sure)) + 0.75])
+    return np.concatenate([unsure, sure])[np.argsort(turns, kind="stable")][:count]
+
+
+def _representing(model: AdaptiveTextClassifier, texts: Sequence[str], pool: np.ndarray, count: int) -> np.ndarray:
     if model.novelty_ is None or not len(pool):
         return pool[:count]
     features = model.novelty_.rows([texts[row] for row in pool], model.features_)
