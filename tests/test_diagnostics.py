@@ -40,7 +40,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def encoded(tmp_path_factory):
-    """A model whose encoder knows words, such as sport9, that no fitted text has."""
+    """Fit a model to a target of some topics. Its encoder knows words, such as sport9, that no fitted text has."""
     groups = ("sport", "food", "health", "filler")
     words = {f"{group}{number}": group for group in groups for number in range(10)}
     rng = np.random.default_rng(0)
@@ -53,8 +53,8 @@ def encoded(tmp_path_factory):
         ]
 
     encoder = write_encoder(tmp_path_factory.mktemp("encoder"), words)
-    data = texts("sport", "food"), ["a"] * 40 + ["b"] * 40, texts("sport", "food", "health")
-    return AdaptiveTextClassifier(encoder=encoder).fit(*data)
+    source, labels = texts("sport", "food"), ["a"] * 40 + ["b"] * 40
+    return lambda *topics: AdaptiveTextClassifier(encoder=encoder).fit(source, labels, texts(*topics))
 
 
 @pytest.mark.parametrize("method", ["auto", "nb", make_pipeline(CountVectorizer(), MultinomialNB())])
@@ -72,7 +72,7 @@ def test_novelty_works_without_a_target_and_follows_a_new_fit():
 
 
 def test_novelty_uses_the_encoder(encoded):
-    *known, new = encoded.novelty(["sport9 filler9", "food9 filler9", "health9 filler9"])
+    *known, new = encoded("sport", "food", "health").novelty(["sport9 filler9", "food9 filler9", "health9 filler9"])
     assert new > max(known) + 0.5
 
 
@@ -172,11 +172,13 @@ def test_explain_gives_what_deleting_each_word_costs(method):
 
 
 def test_explanations_include_the_encoder(encoded):
-    text = "filler1 filler2 food9 filler3"
-    assert encoded.features_.transform(["food9"]).nnz == 0
-    assert encoded.explain(text)[0][0] == "food9"
-    [words] = deciding_words(encoded, [text + " sport9"], encoded.predict_proba([text]))
-    assert words[0] == "food9" and "sport9" not in words
+    model = encoded("sport", "food")
+    for word, other in (("food9", "sport9"), ("sport9", "food9")):
+        text = f"filler9 {word}"
+        assert model.features_.transform([text]).nnz == 0
+        assert model.explain(text)[0][0] == word
+        [words] = deciding_words(model, [f"{other} {text}"], model.predict_proba([text]))
+        assert words[0] == word and other not in words
 
 
 @given(st.text())
