@@ -5,6 +5,8 @@ import gzip
 import json
 import os
 import re
+import tempfile
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -33,16 +35,34 @@ def paragraphs() -> Rows:
     return list(parts.items())
 
 
+@cache
+def sentences() -> Rows:
+    """The distinct sentences, of 5 to 40 words, of those paragraphs."""
+    parts = ((part.split(), label) for text, label in paragraphs() for part in re.split(r"(?<=[.?!])\s", text))
+    return list({" ".join(words): label for words, label in parts if 5 <= len(words) <= 40}.items())
+
+
+def threads(n_classes: int) -> Rows:
+    """Paragraphs of posts, where each newsgroup's threads are dealt into a twentieth of the classes."""
+    rows = {}
+    for row in _read("20newsgroups"):
+        header, _, body = row["text"].partition("\n\n")
+        subject = "".join(re.findall(r"^Subject:(?: *Re:)*(.*)", header, re.MULTILINE | re.IGNORECASE))
+        label = f"{row['label']} {zlib.crc32(subject.strip().encode()) % (n_classes // 20)}"
+        rows |= {part: label for part in re.split(r"\n\s*\n", body) if len(part.split()) > 4}
+    return list(rows.items())
+
+
 def write_task(folder: Path, rows: Rows, size: int, two_classes: bool = True) -> tuple[Path, Path]:
-    """A source and a target file of `size` rows in all. Rows repeat only if there are too few."""
-    chosen = np.resize(np.random.default_rng(size).permutation(len(rows)), size)
-    paths = folder / f"source-{size}-{two_classes}.csv", folder / f"target-{size}-{two_classes}.csv"
+    """A source and a target file of `size` rows in all, drawn at random. The two classes are technical or not."""
+    chosen = np.random.default_rng(size).choice(len(rows), size, replace=False)
+    paths = [Path(tempfile.mkdtemp(dir=folder), name) for name in ("source.csv", "target.csv")]
     for path, half in zip(paths, np.array_split(chosen, 2), strict=True):
         labelled = [rows[row] for row in half]
         write_rows(
             path, [(text, str(label.startswith(TECHNICAL)) if two_classes else label) for text, label in labelled]
         )
-    return paths
+    return paths[0], paths[1]
 
 
 def write_rows(path: Path, rows: list, header: tuple[str, ...] = ("text", "label")) -> Path:

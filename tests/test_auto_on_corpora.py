@@ -23,7 +23,7 @@ def test_the_rounds_gain_on_reuters(real_data):
 
 
 def test_the_encoder_and_the_offset_gain_on_crisis_tweets(real_data, default_encoder):
-    split, encoder = load_split("crisis_relevance:queensland_to_boston"), default_encoder.name
+    split, encoder = load_split("crisis_relevance:boston_to_queensland"), default_encoder.name
     full, probe = score(split, 400, encoder=encoder), score(split, 400, encoder=encoder, method="probe")
     words, plain_em = score(split, 400), score(split, 400, encoder=encoder, settings={"quantifier": "em"})
     assert full > max(probe, words, plain_em) + 0.05

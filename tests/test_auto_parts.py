@@ -22,8 +22,9 @@ SOURCE, TARGET, NONE = np.arange(20), np.arange(20, 40), np.arange(0)
 @pytest.mark.parametrize("kind", ["sparse", "dense"])
 def test_scores_equal_those_of_scikit_learns_ridge_refitted_without_each_row(kind):
     X, rng = topic_matrix(10)[0].astype(np.float32), np.random.default_rng(0)
-    targets, weights = rng.normal(size=(40, 3)).astype(np.float32), np.r_[rng.choice([0.5, 1, 4], 20), np.ones(20)]
-    view, penalty = SparseView(X, Rows(SOURCE, TARGET, NONE, NONE), inner_products(X), np.random.RandomState(0)), 1
+    targets, weights = rng.normal(size=(40, 35)).astype(np.float32), np.r_[rng.choice([0.5, 1, 4], 20), np.ones(20)]
+    blocks = [inner_products(X)[np.ix_(*pair)] for pair in ((SOURCE, SOURCE), (TARGET, SOURCE), (TARGET, TARGET))]
+    view, penalty = SparseView(X, Rows(SOURCE, TARGET, NONE, NONE), blocks, seed=0), 1
     if kind == "dense":
         view, penalty = DenseView(X[SOURCE].toarray(), SOURCE, 20, X[TARGET].toarray()), DENSE_PENALTY
     design = np.c_[X.toarray(), np.ones(40)]
@@ -74,7 +75,7 @@ def gaussian_evidence(mix, offset=0.0, separation=2.5, n=6_000, seed=0):
         separation * (separation * np.eye(k)[c] + rng.normal(size=(n, k))) for c in (source_codes, target_codes)
     )
     target[:, 0] += offset
-    return Evidence(target, target, source, source_codes, np.full(k, 1 / k), 0.05 if offset else 0.0)
+    return Evidence(target, target, source, source_codes, np.full(k, n / k), 0.05 if offset else 0.0)
 
 
 @pytest.mark.parametrize("name", QUANTIFIERS)

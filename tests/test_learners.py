@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn import config_context
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -18,7 +18,6 @@ from textda.learners.harmonic import HarmonicFunction
 from textda.learners.linear import MARGIN_SCALE, SVM, LinearProbe, LogReg, Majority, NaiveBayes
 from textda.model.methods import EMBEDDINGS, LEARNERS
 from textda.numerics.class_prior import offsets_for_mix
-from textda.numerics.dual import ResumableModel
 
 CLASSIFIERS = [SVM(), LogReg(), NaiveBayes(), TSVM(), AutoAdapter(), SourceOnly(LogisticRegression())]
 UNEQUAL_TO_REPEATS = {
@@ -63,19 +62,6 @@ def test_majority_and_the_probe_equal_scikit_learns():
     for scale in (1, 0.2):
         ours = LinearProbe().fit(scale * X, y)
         np.testing.assert_allclose(ours.predict_proba(scale * X), theirs.predict_proba(X), atol=0.02)
-
-
-def ridge(X, Y, weights=None, penalty=1.0):
-    return Ridge(alpha=penalty, fit_intercept=False).fit(X, Y, sample_weight=weights)
-
-
-def test_resumed_ridge_equals_a_fresh_one():
-    X, rng = topic_matrix(10)[0], np.random.default_rng(0)
-    model, with_ones = ResumableModel(X, 3, False, np.random.RandomState(0)), np.c_[X.toarray(), np.ones(40)]
-    for _ in range(2):
-        Y, costs = rng.normal(size=(40, 3)), rng.choice([0, 0.5, 2], 40)
-        model.solve(Y, costs, 1e-8)
-        np.testing.assert_allclose(model.scores(X), ridge(with_ones, Y, 2 * costs).predict(with_ones), atol=1e-5)
 
 
 @given(st.integers(0, 1000), st.integers(2, 8), st.sampled_from([0.0, 0.1, 3.0, 30.0]))

@@ -92,7 +92,7 @@ class MMDESelfTraining(LinearClassifier):
         codes = np.zeros(len(is_source), dtype=np.int64)
         codes[is_source] = self._encode_labels(y, is_source)
         mix = None if self.class_mix is None else stated_mix(self.class_mix, self.classes_.tolist())
-        svm = ResumableModel(X, len(self.classes_), True, check_random_state(self.random_state))
+        svm = ResumableModel(X, len(self.classes_), check_random_state(self.random_state))
         signs, costs = 2 * np.eye(len(self.classes_)) - 1, float(self.C) * is_source
         for name in ("class_mix_", *SOLVER_ATTRIBUTES):  # an earlier fit may have set them
             self.__dict__.pop(name, None)

@@ -57,7 +57,7 @@ class TSVM(LinearClassifier):
         mix = np.bincount(codes[is_source]) / is_source.sum()
         if self.class_mix is not None:
             mix = stated_mix(self.class_mix, self.classes_.tolist())
-        svm, target = ResumableModel(X, len(mix), True, check_random_state(self.random_state)), X[~is_source]
+        svm, target = ResumableModel(X, len(mix), check_random_state(self.random_state)), X[~is_source]
         signs = 2 * np.eye(len(mix)) - 1
         rounds = self.n_rounds if target.shape[0] >= FEWEST_TARGET_ROWS else 0
         with progress.step("Self-training", rounds) as advance:

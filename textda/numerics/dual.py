@@ -1,7 +1,7 @@
-"""Linear models by dual coordinate descent (Hsieh et al. 2008), resuming from the last solution.
+"""Linear SVMs by dual coordinate descent (Hsieh et al. 2008), resuming from the last solution.
 
-The objective is (|w|^2 + b^2) / 2 + the sum over rows of cost * loss. With the squared hinge loss that is
-`LinearSVC`; with the squared error it is ridge regression. Texts are nearly orthogonal, so few passes suffice.
+The objective is that of `LinearSVC`: (|w|^2 + b^2) / 2 + the sum over rows of cost * squared hinge loss. Texts are
+nearly orthogonal, so few passes suffice.
 """
 
 import numpy as np
@@ -17,26 +17,26 @@ MOST_PASSES = 1_000
 class ResumableModel:
     """A linear model on fixed rows, whose targets and costs may change between calls to `solve`."""
 
-    def __init__(self, X: Matrix, n_classes: int, hinge: bool, rng: np.random.RandomState) -> None:
+    def __init__(self, X: Matrix, n_classes: int, rng: np.random.RandomState) -> None:
         X = sparse.csr_matrix(X)
         self._rows = sparse_arrays(X)
         self._norms = row_norms(X, squared=True).astype(np.float64) + 1
         self._solved = range(1, 2) if n_classes == 2 else range(n_classes)  # of two scores, one mirrors the other
         self._duals = np.zeros((n_classes, X.shape[0]))
         self._weights = np.zeros((n_classes, X.shape[1] + 1), dtype=X.dtype)
-        self._hinge, self._rng = hinge, rng
+        self._rng = rng
         self.coef, self.intercept = self._weights[:, :-1], self._weights[:, -1]
 
     def solve(self, targets: np.ndarray, costs: np.ndarray, tolerance: float) -> None:
         """Minimise the objective, starting from the last solution (a warm start).
 
-        `targets` has a column for each class, of +1 or -1 for the hinge loss. Rows of cost 0 are left out.
+        `targets` has a column for each class, of +1 or -1. Rows of cost 0 are left out.
         """
         order = np.flatnonzero((costs > 0) | self._duals.any(axis=0))
         seed = self._rng.randint(2**31)
 
         def descend(code: int) -> None:
-            problem = self._rows, self._norms, np.array(targets[:, code], dtype=np.float64), costs, self._hinge
+            problem = self._rows, self._norms, np.array(targets[:, code], dtype=np.float64), costs
             _descend(*problem, order.copy(), seed, tolerance, self._duals[code], self._weights[code])
 
         thread_map(descend, self._solved)
@@ -54,7 +54,6 @@ def _descend(
     norms: np.ndarray,
     targets: np.ndarray,
     costs: np.ndarray,
-    hinge: bool,
     order: np.ndarray,
     seed: int,
     tolerance: float,
@@ -74,7 +73,7 @@ def _descend(
                 for at in range(start, stop):
                     score += weights[columns[at]] * values[at]
                 dual = duals[row] + (targets[row] - score - slack * duals[row]) / (norms[row] + slack)
-                if hinge and dual * targets[row] < 0:
+                if dual * targets[row] < 0:
                     dual = 0.0
             change = real(dual - duals[row])
             if change != 0:

@@ -1,6 +1,5 @@
 """The rounds of `auto`: pseudo-label the target, score each row again from all the others in each view, and repeat."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,9 @@ from scipy.special import softmax
 
 from textda import progress
 from textda.learners.auto.quantifiers import SHARPNESS, SOURCE_PRIOR_WEIGHT, Evidence, Quantifier, trust
-from textda.learners.auto.ridge import Posterior, TargetRidge
+from textda.learners.auto.ridge import TargetRidge
+from textda.learners.auto.source_model import SourceModel
 from textda.numerics.class_prior import LEAST_SHARE, completed_mix, offsets_for_labels, offsets_for_mix
-
 
 class Adaptation(NamedTuple):
     """The outcome of the rounds. A row's logits are SHARPNESS times the sum of its views' scores, plus `biases`.
@@ -76,35 +75,27 @@ class PriorMatcher:
                 adapted_scores=scores[:, present],
                 source_scores=evidence.source_scores[rows][:, present],
                 source_codes=(np.cumsum(present) - 1)[evidence.source_codes[rows]],
-                source_prior=evidence.source_prior[present] / evidence.source_prior[present].sum(),
+                source_sizes=evidence.source_sizes[present],
             )
         )
         return estimate
 
 
-def co_train(
-    posteriors: Sequence[Posterior],
-    scales: np.ndarray,
-    first_scores: Sequence[np.ndarray],
-    fixed_scores: np.ndarray,
-    labels: np.ndarray,
-    matcher: PriorMatcher,
-    n_rounds: int,
-) -> Adaptation:
-    """Adapt the views to the target.
+def co_train(source: SourceModel, labels: np.ndarray, matcher: PriorMatcher, n_rounds: int) -> Adaptation:
+    """Adapt the views to the target. `labels` is one-hot on its labelled rows, and zero on the others.
 
-    `first_scores` are each view's scores of the target by the labelled rows alone. `fixed_scores` is the part of the
-    calibrated scores that no view holds. Each view's correction has a mean of zero over the target: it moves rows
-    relative to each other, and leaves the class prior to the quantifier.
+    Each view's correction has a mean of zero over the target: it moves rows relative to each other, and leaves the
+    class prior to the quantifier.
     """
-    coefs = [scale * each.coef for scale, each in zip(scales, posteriors, strict=True)]
+    posteriors, scales, first_scores, fixed_scores = source.posteriors, source.scales, source.view_scores, source.fixed_scores
+    coefs = [float(scale) * each.coef for scale, each in zip(scales, posteriors, strict=True)]
     held_out = [scale * each for scale, each in zip(scales, first_scores, strict=True)]
     biases = matcher.biases(fixed_scores + sum(held_out))
     if not (len(labels) and n_rounds):
         return Adaptation(coefs, held_out, biases)
 
     ridges, known = [TargetRidge(each.covariance) for each in posteriors], labels.any(axis=1, keepdims=True)
-    steps = trust(len(labels)) * scales
+    steps = trust(len(labels)) * (1 - matcher.evidence.likeness) * scales  # with no shift, rounds add only noise
     with progress.step("Self-training", n_rounds) as advance:
         for done in range(1, n_rounds + 1):
             logits = SHARPNESS * (fixed_scores + sum(held_out)) + biases

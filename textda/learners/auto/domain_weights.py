@@ -4,14 +4,47 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
+from textda.learners.auto.rows import one_hot
+from textda.learners.auto.source_model import SourceModel
+from textda.learners.auto.training import TrainingViews
 from textda.learners.auto.views import DenseView, SparseView
 from textda.numerics.class_prior import offsets_for_labels
 
 TARGET_LABEL_WEIGHT = 5.0  # of a labelled target row, where a row of the best source weighs at most 1
 LEAST_WEIGHT = 0.01
 NEW_CLASS_RECALL = 0.75
+
+
+def fit_weighted_domains(
+    training: TrainingViews, codes: np.ndarray, domains: np.ndarray, name_vectors: np.ndarray | None
+) -> tuple[SourceModel, np.ndarray]:
+    """Fit the pooled sources. If they are several or the target has labels, weigh the domains and fit again.
+
+    `codes` is -1 on rows without a label, and `domains` is -1 on target rows. Returns the model and the sources' weights.
+    """
+    views, rows, n_classes, n_sources = training.views, training.rows, codes.max() + 1, domains.max() + 1
+
+    def fit(source_weights: np.ndarray, target_weight: float) -> SourceModel:
+        weights = np.r_[source_weights, target_weight][domains] * (codes >= 0)
+        return SourceModel(views, rows, np.maximum(codes, 0), weights, n_classes, name_vectors)
+
+    pooled, has_labels = fit(np.ones(n_sources), 1e-6), ((domains < 0) & (codes >= 0)).any()
+    if not len(rows.target) or (n_sources == 1 and not has_labels):
+        return pooled, np.ones(n_sources)
+    labels, reliance = one_hot(codes[rows.target], n_classes), 1.0
+    is_new = np.bincount(codes[domains >= 0], minlength=n_classes) == 0
+    if (known := labels[:, ~is_new].any(axis=1)).any():
+        reliance = source_trust(pooled.target_scores[known], labels[known])
+    guesses = reliance * softmax(pooled.target_scores, axis=1)
+    pseudo_labels = np.where(labels.any(axis=1, keepdims=True), TARGET_LABEL_WEIGHT * labels, guesses)
+    source_labels, source_domains = one_hot(codes[rows.labelled], n_classes), domains[rows.labelled]
+    weights = reliance * relative_weights(views, pooled.scales, pseudo_labels, source_labels, source_domains, n_sources)
+    model = fit(weights, TARGET_LABEL_WEIGHT)
+    if has_labels:
+        model.add_to_target(unconfounding(model.target_scores, reliance * pooled.target_scores, labels, is_new))
+    return model, weights
 
 
 def relative_weights(

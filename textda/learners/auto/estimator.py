@@ -8,25 +8,18 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.metrics import recall_score
-from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
+from threadpoolctl import threadpool_limits
 
 from textda.errors import TextdaError, unknown_name
 from textda.estimator import DomainClassifier, Matrix, check_count
-from textda.learners.auto.calibration import inverse_temperature, probability_of
-from textda.learners.auto.cascade import fit_cascade
-from textda.learners.auto.co_training import Adaptation, PriorMatcher, co_train
-from textda.learners.auto.domain_weights import TARGET_LABEL_WEIGHT, relative_weights, source_trust, unconfounding
-from textda.learners.auto.quantifiers import QUANTIFIERS, SHARPNESS, Evidence, Quantifier, trust
-from textda.learners.auto.ridge import scores
-from textda.learners.auto.rows import weighted
-from textda.learners.auto.source_model import SourceModel
+from textda.learners.auto.co_training import PriorMatcher, co_train
+from textda.learners.auto.domain_weights import fit_weighted_domains
+from textda.learners.auto.final_model import FinalModel, length_factor
+from textda.learners.auto.quantifiers import QUANTIFIERS, Evidence, Quantifier
+from textda.learners.auto.rows import one_hot, weighted
 from textda.learners.auto.training import TrainingViews, Vectors
-from textda.numerics.class_prior import LEAST_SHARE, completed_mix, offsets_for_counts, stated_mix
-
-SHORT_SHARE = 0.05  # a row with fewer terms than all but this share of the fitted ones gets less confidence
-LEAST_OVERLAP = 0.25  # below this overlap of the domains in every view, confidence falls to chance
-EXCLUDED = -1e4  # the bias of a class whose stated share is 0
+from textda.numerics.class_prior import stated_mix
 
 
 class AutoAdapter(DomainClassifier):
@@ -39,7 +32,8 @@ class AutoAdapter(DomainClassifier):
     n_rounds : int
         The number of rounds of pseudo-labelling.
     sample_size : int
-        The rounds use at most about this many rows of each domain. `X` is still learned from every labelled row.
+        The rounds use at most this many target rows, and calibration half as many labelled ones. `X` is learned from
+        every labelled row, and `vectors` from up to twice this many.
     random_state : int, RandomState or None
     quantifier : {"offset_em", "em", "adjusted_count"} or callable
         How the class prior is estimated. See `textda.learners.auto.quantifiers`.
@@ -130,31 +124,10 @@ class AutoAdapter(DomainClassifier):
             stated = stated_mix(self.class_mix, self.classes_.tolist(), partial=True)
 
         counts, rng = np.ones(len(codes)) if counts is None else counts, check_random_state(self.random_state)
-        training = TrainingViews(X, vectors, codes, domains, counts, self.sample_size, rng)
-        name_coef = None if name_vectors is None else normalize(name_vectors - name_vectors.mean(axis=0)).T
-        source = self._fit_source(training, codes, domains, name_coef)
-
-        rows, labels = training.rows, _one_hot(codes[training.rows.target], len(stated))
-        prior = np.bincount(codes[is_labelled]) / is_labelled.sum()
-        evidence = Evidence(
-            source.target_scores,
-            source.target_scores,
-            source.held_out,
-            codes[rows.labelled],
-            prior,
-            source.offset_variance,
-        )
-        quantifier = self.quantifier if callable(self.quantifier) else QUANTIFIERS[self.quantifier]
-        matcher = PriorMatcher(quantifier, evidence, stated, labels)
-        adapted = co_train(
-            source.posteriors, source.scales, source.view_scores, source.fixed_scores, labels, matcher, self.n_rounds
-        )
-        self._keep_model(X, training, source, adapted, name_coef, matcher)
-
-        scored = domains[rows.labelled] >= 0
-        truth, guesses = codes[rows.labelled][scored], source.held_out.argmax(axis=1)[scored]
-        self.source_score_ = float(recall_score(truth, guesses, labels=np.unique(truth), average="macro"))
-        self._sampled = rows, source.held_out, source.target_scores
+        # NumPy and SciPy each bring a pool of BLAS threads. Used in turn, the two spin against each other.
+        with threadpool_limits(1, user_api="blas"):
+            training = TrainingViews(X, vectors, codes, domains, counts, self.sample_size, rng)
+            self._fit_views(training, codes, domains, name_vectors, stated)
         return self
 
     def predict_proba(self, X: Matrix, vectors: Vectors | None = None) -> np.ndarray:
@@ -165,12 +138,12 @@ class AutoAdapter(DomainClassifier):
         """Do as `predict_proba` for rows that are known to be valid. Checking one row takes longer than scoring it."""
         if self.term_weights_ is not None:
             X = weighted(X if sparse.isspmatrix_csr(X) else sparse.csr_matrix(X), self.term_weights_)
-        word_scores, evidence = (X @ self.coef_.T).astype(np.float64), self._evidence(X)[:, None]
+        word_scores, factor = (X @ self.coef_.T).astype(np.float64), length_factor(X, self.short_length_)[:, None]
         logits, unsure = word_scores + self.intercept_, np.arange(X.shape[0])
         if self.cascade_ is not None:
             scale, biases, threshold = self.cascade_
             alone = scale * word_scores + biases
-            is_sure = softmax(evidence * alone, axis=1).max(axis=1) > threshold
+            is_sure = softmax(factor * alone, axis=1).max(axis=1) > threshold
             logits[is_sure], unsure = alone[is_sure], np.flatnonzero(~is_sure)
         if self.vector_coef_ is not None and len(unsure):
             if vectors is None:
@@ -178,7 +151,7 @@ class AutoAdapter(DomainClassifier):
             centred = vectors(unsure).astype(np.float64) - self.vector_centre_
             lengths = np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
             logits[unsure] += np.einsum("ij,kj->ik", centred / lengths, self.vector_coef_)  # BLAS rounds by batch
-        return softmax(evidence * logits, axis=1)
+        return softmax(factor * logits, axis=1)
 
     def sampled_scores(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Return the sampled labelled rows and their held-out log-likelihoods, then the same for the target.
@@ -188,106 +161,27 @@ class AutoAdapter(DomainClassifier):
         rows, labelled, target = self._sampled
         return rows.labelled, labelled, rows.target, target
 
-    def _fit_source(
-        self, training: TrainingViews, codes: np.ndarray, domains: np.ndarray, name_coef: np.ndarray | None
-    ) -> SourceModel:
-        """Fit the pooled sources. If they are several or the target has labels, weigh the domains and fit again."""
-        views, rows, n_classes = training.views, training.rows, len(self.classes_)
-
-        def fit(source_weights: np.ndarray, target_weight: float) -> SourceModel:
-            weights = np.r_[source_weights, target_weight][domains] * (codes >= 0)
-            return SourceModel(views, rows, np.maximum(codes, 0), weights, n_classes, name_coef)
-
-        self.source_weights_ = np.ones(domains.max() + 1)
-        has_labels = ((domains < 0) & (codes >= 0)).any()
-        pooled = fit(self.source_weights_, 1e-6)
-        if not has_labels and (len(self.source_weights_) == 1 or not len(rows.target)):
-            return pooled
-        labels, reliance = _one_hot(codes[rows.target], n_classes), 1.0
-        is_new = np.bincount(codes[domains >= 0], minlength=n_classes) == 0
-        if (shared := labels[:, ~is_new].any(axis=1)).any():
-            reliance = source_trust(pooled.target_scores[shared], labels[shared])
-        guesses = reliance * softmax(pooled.target_scores, axis=1)
-        pseudo_labels = np.where(labels.any(axis=1, keepdims=True), TARGET_LABEL_WEIGHT * labels, guesses)
-        source_labels = _one_hot(codes[rows.labelled], n_classes)
-        self.source_weights_ = reliance * relative_weights(
-            views, pooled.scales, pseudo_labels, source_labels, domains[rows.labelled], len(self.source_weights_)
-        )
-        model = fit(self.source_weights_, TARGET_LABEL_WEIGHT)
-        if has_labels:
-            model.add_to_target(unconfounding(model.target_scores, reliance * pooled.target_scores, labels, is_new))
-        return model
-
-    def _keep_model(
+    def _fit_views(
         self,
-        X: Matrix,
         training: TrainingViews,
-        source: SourceModel,
-        adapted: Adaptation,
-        name_coef: np.ndarray | None,
-        matcher: PriorMatcher,
+        codes: np.ndarray,
+        domains: np.ndarray,
+        name_vectors: np.ndarray | None,
+        stated: np.ndarray,
     ) -> None:
-        """Set the mix, the temperature and the cascade, and keep one linear model."""
-        stated, source_prior = matcher.stated, matcher.evidence.source_prior
+        source, self.source_weights_ = fit_weighted_domains(training, codes, domains, name_vectors)
+        rows, first = training.rows, source.target_scores
+        labels, sizes = one_hot(codes[rows.target], len(stated)), np.bincount(codes[codes >= 0])
+        evidence = Evidence(first, first, source.held_out, codes[rows.labelled], sizes, source.offset_variance)
+        quantifier = self.quantifier if callable(self.quantifier) else QUANTIFIERS[self.quantifier]
+        matcher = PriorMatcher(quantifier, evidence, stated, labels)
+        final = FinalModel(training, source, co_train(source, labels, matcher, self.n_rounds), matcher)
+
+        self.coef_, self.intercept_, self.vector_coef_ = final.weights()
         self.term_weights_, self.vector_centre_ = training.term_weights, training.vector_centre
-        first_view = training.views[0]
-        lengths = first_view.target if len(training.rows.target) else first_view.labelled
-        self.short_length_ = (
-            float(np.quantile(lengths.getnnz(axis=1), SHORT_SHARE)) if sparse.issparse(lengths) else 0.0
-        )
-        biases, factor, prior = adapted.biases, 1 / SHARPNESS, matcher.prior
-        self.class_mix_, self.overlap_ = prior, 1.0
-        self.expected_accuracy_ = float(softmax(source.held_out + biases, axis=1).max(axis=1).mean())
-        held_out = SHARPNESS * (source.fixed_scores + sum(adapted.held_out))
-        if n_target := len(held_out):
-            parts = [scores(view.target, coef) for view, coef in zip(training.views, adapted.coefs, strict=True)]
-            logits = SHARPNESS * (source.fixed_scores + sum(parts))
-            weights = training.multiplicities * self._evidence(first_view.target)
-            if (stated > 0).any():
-                biases = biases + trust(n_target) * offsets_for_counts(logits + biases, prior, weights)
-            shares = np.average(softmax(held_out + biases, axis=1), axis=0, weights=weights)
-            accuracy = _expected_accuracy(source.target_scores, logits, biases, prior)
-            # Far from every labelled row, a model extrapolates, and its calibration says nothing.
-            self.overlap_ = max(view.overlap() for view in training.views)
-            known = min(self.overlap_ / LEAST_OVERLAP, 1) ** 2
-            self.class_mix_ = completed_mix(stated, known * shares + (1 - known) * source_prior)
-            self.expected_accuracy_ = known * accuracy + (1 - known) / np.sum(stated != 0)
-            factor *= (SHARPNESS * inverse_temperature(logits + biases, self.expected_accuracy_)) ** trust(n_target)
-
-        coef, *vector_coef = (factor * SHARPNESS * each for each in adapted.coefs)
-        excluded = np.where(stated == 0, EXCLUDED, 0)
-        self.intercept_ = factor * (SHARPNESS * source.biases + biases) + coef[-1] + excluded
-        self.coef_, self.vector_coef_, self.cascade_ = coef[:-1].astype(np.float32).T, None, None
-        if self.term_weights_ is None:
-            self.coef_ = coef[:-1].T / training.norm
-            self.intercept_ -= self.coef_ @ training.centre
-        if vector_coef:
-            names = 0 if name_coef is None else factor * SHARPNESS * source.name_scale * name_coef
-            self.vector_coef_, self.intercept_ = (vector_coef[0][:-1] + names).T, self.intercept_ + vector_coef[0][-1]
-        if vector_coef and self.cascade and n_target and self.term_weights_ is not None:
-            fitted, unseen = (
-                (factor * SHARPNESS * words - coef[-1], softmax(factor * (both + biases) + excluded, axis=1))
-                for words, both in ((parts[0], logits), (adapted.held_out[0], held_out))
-            )
-            scale, alone, threshold = fit_cascade(fitted, unseen)
-            self.cascade_ = scale, alone + excluded, threshold
-
-    def _evidence(self, X: Matrix) -> np.ndarray:
-        """Return a factor for each row's logits, which is below 1 for one far shorter than those of calibration."""
-        if not self.short_length_:
-            return np.ones(X.shape[0])
-        return np.minimum((np.diff(X.indptr) + 1) / (self.short_length_ + 1), 1)
-
-
-def _expected_accuracy(source_scores: np.ndarray, logits: np.ndarray, biases: np.ndarray, prior: np.ndarray) -> float:
-    """Return the mean probability that the source's model gives the chosen labels, at the target's offset and prior.
-
-    Self-trained scores cannot say this: they are confident whether or not they are right.
-    """
-    calibrated = biases / SHARPNESS + (1 - 1 / SHARPNESS) * np.log(prior + LEAST_SHARE)
-    return float(probability_of(source_scores + calibrated, (logits + biases).argmax(axis=1)).mean())
-
-
-def _one_hot(codes: np.ndarray, n_classes: int) -> np.ndarray:
-    """Return a row of zeros for each code of -1."""
-    return (codes[:, None] == np.arange(n_classes)).astype(np.float32)
+        self.cascade_, self.short_length_ = final.cascade() if self.cascade else None, final.short_length
+        self.class_mix_, self.expected_accuracy_, self.overlap_ = final.class_mix, final.expected_accuracy, final.overlap
+        scored = domains[rows.labelled] >= 0
+        truth, guesses = codes[rows.labelled][scored], source.held_out.argmax(axis=1)[scored]
+        self.source_score_ = float(recall_score(truth, guesses, labels=np.unique(truth), average="macro"))
+        self._sampled = rows, source.held_out, first

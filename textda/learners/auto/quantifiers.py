@@ -11,8 +11,8 @@ from scipy.optimize import nnls
 from scipy.special import softmax
 
 SHARPNESS = 2.0  # pseudo-labels are drawn at this multiple of the calibrated log-likelihoods
-EVEN_SHIFT = 0.002  # the offset variance at which half of an observed offset is put down to the domain
-SOURCE_PRIOR_WEIGHT = 0.1  # the strength of a Dirichlet prior around the source's mix, as a share of the target
+EVEN_SHIFT = 0.003  # the offset variance at which half of an observed offset is put down to the domain
+SOURCE_PRIOR_WEIGHT = 0.2  # the strength of a Dirichlet prior around the source's mix, as a share of the target
 HALF_TRUSTED_ROWS = 20
 
 
@@ -27,7 +27,8 @@ class Evidence(NamedTuple):
         Each source row's scores are held out.
     source_codes : ndarray of shape (n_source,)
         The position of each source row's class.
-    source_prior : ndarray of shape (n_classes,)
+    source_sizes : ndarray of shape (n_classes,)
+        The number of labelled rows of each class, including those beyond the sample.
     offset_variance : float
         The posterior variance of the target's mean score. It grows as the domains differ.
     """
@@ -36,8 +37,24 @@ class Evidence(NamedTuple):
     adapted_scores: np.ndarray
     source_scores: np.ndarray
     source_codes: np.ndarray
-    source_prior: np.ndarray
+    source_sizes: np.ndarray
     offset_variance: float
+
+    @property
+    def source_prior(self) -> np.ndarray:
+        return _shares(self.source_sizes)
+
+    @property
+    def unshifted_variance(self) -> float:
+        """The offset variance that a sample of the source itself would show, at about the target's mix."""
+        sampled = np.maximum(np.bincount(self.source_codes, minlength=len(self.source_sizes)), 1)
+        return float(np.sum(softmax(self.target_scores.astype(np.float32), axis=1).mean(axis=0) ** 2 / sampled))
+
+    @property
+    def likeness(self) -> float:
+        """Near 1 if the target could be a sample of a well-stocked source, and near 0 otherwise."""
+        within_noise = min(2 * self.unshifted_variance / max(self.offset_variance, 1e-12), 1)
+        return within_noise**4 * trust(self.source_sizes.mean()) ** 2
 
 
 Quantifier: TypeAlias = Callable[[Evidence], np.ndarray]
@@ -55,10 +72,7 @@ def offset_em(evidence: Evidence, n_steps: int = 4) -> np.ndarray:
     n_classes = scores.shape[1]
     if n_classes == 1:
         return np.ones(1)
-    # This is the variance that a sample of the source itself would show, at the target's mix.
-    sizes = np.maximum(np.bincount(evidence.source_codes, minlength=n_classes), 1)
-    unshifted = np.sum(softmax(first, axis=1).mean(axis=0) ** 2 / sizes)
-    shift = max(evidence.offset_variance - unshifted, 0)
+    shift = max(evidence.offset_variance - evidence.unshifted_variance, 0)
 
     posteriors = softmax(scores, axis=1)
     for _ in range(n_steps):
@@ -68,16 +82,20 @@ def offset_em(evidence: Evidence, n_steps: int = 4) -> np.ndarray:
         offset = class_average @ scores - (1 - evenness * shift / (shift + EVEN_SHIFT)) * (class_average @ first)
         log_prior = np.log(shares + SOURCE_PRIOR_WEIGHT * evidence.source_prior)
         posteriors = softmax(SHARPNESS * scores + (log_prior - SHARPNESS * offset).astype(np.float32), axis=1)
-    alike = (trust(sizes.mean()) * unshifted / (unshifted + shift)) ** 2
-    return _shares((1 - alike) * posteriors.mean(axis=0, dtype=np.float64) + alike * em(evidence, 30))
+    alike = evidence.likeness
+    return _shares((1 - alike) * posteriors.mean(axis=0, dtype=np.float64) + alike * em(evidence, 20, SOURCE_PRIOR_WEIGHT))
 
 
-def em(evidence: Evidence, n_steps: int = 500) -> np.ndarray:
-    """The maximum-likelihood prior if only the prior has shifted (Saerens, Latinne and Decaestecker 2002)."""
+def em(evidence: Evidence, n_steps: int = 500, prior_weight: float = 0.0) -> np.ndarray:
+    """The maximum-likelihood prior if only the prior has shifted (Saerens, Latinne and Decaestecker 2002).
+
+    `prior_weight` adds that many rows in the source's mix for each target row, as a Dirichlet prior does.
+    """
     likelihoods, prior = softmax(evidence.target_scores, axis=1) + 1e-30, evidence.source_prior
     for _ in range(n_steps):
-        prior = _shares(prior * ((1 / (likelihoods @ prior)) @ likelihoods))
-    return prior
+        shares = _shares(prior * ((1 / (likelihoods @ prior)) @ likelihoods))
+        prior = _shares(shares + prior_weight * evidence.source_prior)
+    return shares
 
 
 def adjusted_count(evidence: Evidence) -> np.ndarray:

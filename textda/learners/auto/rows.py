@@ -51,3 +51,8 @@ def originals(cosines: np.ndarray, codes: np.ndarray) -> np.ndarray:
         earlier = earlier[(original[earlier] == earlier) & ((codes[earlier] == codes[row]) | (codes[row] < 0))]
         original[row] = earlier[0] if len(earlier) else row
     return original
+
+
+def one_hot(codes: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return a row of zeros for each code of -1."""
+    return (codes[:, None] == np.arange(n_classes)).astype(np.float32)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from textda.learners.auto.calibration import stack
 from textda.learners.auto.ridge import scores
@@ -21,14 +22,15 @@ class SourceModel:
     weights : ndarray of shape (n_rows,)
         The weight of each row's domain. It is 0 on rows without a label.
     n_classes : int
-    name_coef : ndarray of shape (n_dimensions, n_classes), or None
-        A further model of the last view that needs no labels: the vectors of the classes' names.
+    name_vectors : ndarray of shape (n_classes, n_dimensions), or None
+        The classes' names in the last view. A row's similarity to them is one more score, which needs no labels.
 
     Attributes
     ----------
     posteriors : list of Posterior
     scales : ndarray of shape (n_views,)
-    name_scale : float
+    name_coef : ndarray of shape (n_dimensions, n_classes), or 0
+        The names' calibrated linear model.
     biases : ndarray of shape (n_classes,)
     held_out : ndarray of shape (n_labelled, n_classes)
         The calibrated scores of the sampled labelled rows.
@@ -45,7 +47,7 @@ class SourceModel:
         codes: np.ndarray,
         weights: np.ndarray,
         n_classes: int,
-        name_coef: np.ndarray | None,
+        name_vectors: np.ndarray | None,
     ) -> None:
         one_hot, labelled = np.eye(n_classes, dtype=np.float32), rows.labelled
         balanced = _balanced(codes, weights, n_classes)
@@ -56,22 +58,23 @@ class SourceModel:
         self.posteriors = [each._replace(held_out=each.held_out + tilt) for each in fitted]
 
         held_out = [each.held_out for each in self.posteriors]
-        if name_coef is not None:
-            held_out.append(views[-1].labelled @ name_coef)
+        if name_vectors is not None:
+            names = normalize(name_vectors - name_vectors.mean(axis=0)).T
+            held_out.append(views[-1].labelled @ names)
         # Without its own row, a class of one has no example, so it says nothing about the scales.
         sizes = np.bincount(codes[labelled], minlength=n_classes)[codes[labelled]]
         votes = _balanced(codes[labelled], weights[labelled], n_classes) * (sizes - 1) / sizes
         scales, self.biases = stack(np.array(held_out), one_hot[codes[labelled]], votes)
         self.held_out = np.tensordot(scales, held_out, 1) + self.biases
-        self.scales, self.name_scale = scales[: len(views)], float(scales[len(views) :].sum())
+        self.scales, self.name_coef = scales[: len(views)], 0 if name_vectors is None else scales[-1] * names
 
         self.view_scores = [scores(view.target, each.coef) for view, each in zip(views, self.posteriors, strict=True)]
         _, in_target, in_labelled = np.intersect1d(rows.target, labelled, return_indices=True)
         for view_scores, posterior in zip(self.view_scores, self.posteriors, strict=True):
             view_scores[in_target] = posterior.held_out[in_labelled]
         self.fixed_scores = np.tile(self.biases, (len(rows.target), 1))
-        if name_coef is not None:
-            self.fixed_scores += self.name_scale * views[-1].target @ name_coef
+        if name_vectors is not None:
+            self.fixed_scores += views[-1].target @ self.name_coef
         self.target_scores = self.fixed_scores + np.tensordot(self.scales, self.view_scores, 1)
 
     def add_to_target(self, offsets: np.ndarray) -> None:

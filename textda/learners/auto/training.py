@@ -56,7 +56,7 @@ class TrainingViews:
         target = in_turns(shuffled[usable[shuffled]], -(codes >= 0).astype(int))[:sample_size]
         target = target[np.argsort(codes[target] < 0, kind="stable")]  # a copy gives way to a labelled row
         labelled = labelled[np.argsort(~np.isin(labelled, target), kind="stable")]
-        size = max(sample_size, np.sum(codes[target] >= 0) + 2 * (codes.max() + 1))
+        size = max(sample_size // 2, np.sum(codes[target] >= 0) + 2 * (codes.max() + 1))
         self.rows, self.multiplicities = Rows(labelled[:size], target, labelled[size:], labelled[:0]), counts[target]
 
         if is_dense:
@@ -84,11 +84,13 @@ class TrainingViews:
         self.multiplicities = np.bincount(target_originals, self.multiplicities, len(target))[in_target]
         # Copies of a labelled target text are not further labels.
         copies = labelled[~in_labelled & (domains[labelled] >= 0)]
-        self.rows, kept = Rows(labelled[in_labelled], target[in_target], further, copies), np.r_[in_labelled, in_target]
-        self.views.append(SparseView(X, self.rows, kernel if kept.all() else kernel[kept][:, kept], rng))
+        self.rows = Rows(labelled[in_labelled], target[in_target], further, copies)
+        first, second = np.flatnonzero(in_labelled), n + np.flatnonzero(in_target)
+        blocks = [kernel[np.ix_(*pair)] for pair in ((first, first), (second, first), (second, second))]
+        self.views.append(SparseView(X, self.rows, blocks, rng.randint(2**31)))
 
     def _add_vectors(self, vectors: Vectors, sample_size: int) -> None:
-        numbers = np.r_[self.rows.labelled, self.rows.further[:sample_size]]
+        numbers = np.r_[self.rows.labelled, self.rows.further[: 3 * sample_size // 2]]
         encoded = vectors(np.r_[numbers, self.rows.target])
         self.vector_centre = encoded.mean(axis=0)  # encoders crowd all texts into a narrow cone
         training, target = np.split(normalize(encoded - self.vector_centre), [len(numbers)])

@@ -4,16 +4,16 @@ A view is built on `Rows`. Its `fit` takes the regression targets and the weight
 the labelled ones.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 
+from textda.learners.auto.descent import RidgeDescent
 from textda.learners.auto.ridge import Posterior, inverse_factor, scores
-from textda.numerics.dual import ResumableModel
 
 DENSE_PENALTY = 3.0  # for rows of about unit length; that of sparse rows is 1
-TOLERANCE = 0.005
 
 
 class Rows(NamedTuple):
@@ -36,10 +36,13 @@ class Rows(NamedTuple):
 
 
 class SparseView:
-    """Sparse rows of unit length, such as TF-IDF. `kernel` has the inner products of the labelled and target rows."""
+    """Sparse rows of unit length, such as TF-IDF.
 
-    def __init__(self, X: sparse.csr_matrix, rows: Rows, kernel: np.ndarray, rng: np.random.RandomState) -> None:
-        self._X, self._rows, self._kernel, self._rng = X, rows, kernel, rng
+    `kernels` are the inner products among the labelled sample, between the target and it, and among the target.
+    """
+
+    def __init__(self, X: sparse.csr_matrix, rows: Rows, kernels: Sequence[np.ndarray], seed: int) -> None:
+        self._X, self._rows, self._kernels, self._seed = X, rows, kernels, seed
         self.labelled, self.target = X[rows.labelled], X[rows.target]
 
     def overlap(self) -> float:
@@ -48,27 +51,23 @@ class SparseView:
 
     def fit(self, targets: np.ndarray, weights: np.ndarray) -> Posterior:
         """Fit all labelled rows by coordinate descent, and the sample also through its kernel matrix."""
-        rows, n, costs = self._rows, len(self._rows.labelled), np.zeros(len(weights))
-        model = ResumableModel(self._X, targets.shape[1], hinge=False, rng=self._rng)
-        costs[rows.further] = weights[rows.further] / 2
-        model.solve(targets, costs, TOLERANCE)
-        residuals = (targets[rows.labelled] - model.scores(self.labelled)).astype(np.float32)
-        for part in (rows.labelled, rows.copies):
-            costs[part] = weights[part] / 2
-        model.solve(targets, costs, TOLERANCE)
+        rows, (among_labelled, between, among_target) = self._rows, self._kernels
+        model = RidgeDescent(self._X, targets, weights, self._seed)
+        model.solve(rows.further)
+        residuals = (targets[rows.labelled] - scores(self.labelled, model.coef)).astype(np.float32)
+        model.solve(np.r_[rows.further, rows.labelled, rows.copies])
 
-        factor = inverse_factor(self._kernel[:n, :n] + 1, 1 / weights[rows.labelled])
+        factor = inverse_factor(among_labelled + 1, 1 / weights[rows.labelled])  # adding 1 gives an intercept
         errors = factor.T @ (factor @ residuals) / np.einsum("ij,ij->j", factor, factor)[:, None]
-        explained = linalg.blas.strmm(1.0, factor, self._kernel[n:, :n].T + 1, lower=1, overwrite_b=1)
+        explained = linalg.blas.strmm(1.0, factor, between.T + 1, lower=1, overwrite_b=1)
 
         def update(duals: np.ndarray) -> np.ndarray:
             undone = factor.T @ (explained @ duals)
             return np.vstack([self.target.T @ duals - self.labelled.T @ undone, duals.sum(axis=0) - undone.sum(axis=0)])
 
-        covariance = self._kernel[n:, n:] + 1 - explained.T @ explained
-        return Posterior(
-            np.vstack([model.coef.T, model.intercept]), targets[rows.labelled] - errors, covariance, update
-        )
+        covariance = among_target - explained.T @ explained
+        covariance += 1
+        return Posterior(model.coef, targets[rows.labelled] - errors, covariance, update)
 
 
 class DenseView:
