@@ -11,6 +11,7 @@ from textda.learners.auto.ridge import TargetRidge
 from textda.learners.auto.source_model import SourceModel
 from textda.numerics.class_prior import LEAST_SHARE, completed_mix, offsets_for_labels, offsets_for_mix
 
+
 class Adaptation(NamedTuple):
     """The outcome of the rounds. A row's logits are SHARPNESS times the sum of its views' scores, plus `biases`.
 
@@ -87,7 +88,12 @@ def co_train(source: SourceModel, labels: np.ndarray, matcher: PriorMatcher, n_r
     Each view's correction has a mean of zero over the target: it moves rows relative to each other, and leaves the
     class prior to the quantifier.
     """
-    posteriors, scales, first_scores, fixed_scores = source.posteriors, source.scales, source.view_scores, source.fixed_scores
+    posteriors, scales, first_scores, fixed_scores = (
+        source.posteriors,
+        source.scales,
+        source.view_scores,
+        source.fixed_scores,
+    )
     coefs = [float(scale) * each.coef for scale, each in zip(scales, posteriors, strict=True)]
     held_out = [scale * each for scale, each in zip(scales, first_scores, strict=True)]
     biases = matcher.biases(fixed_scores + sum(held_out))

@@ -180,7 +180,11 @@ class AutoAdapter(DomainClassifier):
         self.coef_, self.intercept_, self.vector_coef_ = final.weights()
         self.term_weights_, self.vector_centre_ = training.term_weights, training.vector_centre
         self.cascade_, self.short_length_ = final.cascade() if self.cascade else None, final.short_length
-        self.class_mix_, self.expected_accuracy_, self.overlap_ = final.class_mix, final.expected_accuracy, final.overlap
+        self.class_mix_, self.expected_accuracy_, self.overlap_ = (
+            final.class_mix,
+            final.expected_accuracy,
+            final.overlap,
+        )
         scored = domains[rows.labelled] >= 0
         truth, guesses = codes[rows.labelled][scored], source.held_out.argmax(axis=1)[scored]
         self.source_score_ = float(recall_score(truth, guesses, labels=np.unique(truth), average="macro"))

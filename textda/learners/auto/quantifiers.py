@@ -83,7 +83,9 @@ def offset_em(evidence: Evidence, n_steps: int = 4) -> np.ndarray:
         log_prior = np.log(shares + SOURCE_PRIOR_WEIGHT * evidence.source_prior)
         posteriors = softmax(SHARPNESS * scores + (log_prior - SHARPNESS * offset).astype(np.float32), axis=1)
     alike = evidence.likeness
-    return _shares((1 - alike) * posteriors.mean(axis=0, dtype=np.float64) + alike * em(evidence, 20, SOURCE_PRIOR_WEIGHT))
+    return _shares(
+        (1 - alike) * posteriors.mean(axis=0, dtype=np.float64) + alike * em(evidence, 20, SOURCE_PRIOR_WEIGHT)
+    )
 
 
 def em(evidence: Evidence, n_steps: int = 500, prior_weight: float = 0.0) -> np.ndarray:
