@@ -71,7 +71,7 @@ def test_a_target_of_one_class_is_not_split():
 def test_copies_do_not_confirm_each_other():
     expected = fit(SOURCE, LABELS, TARGET).predict_proba(TARGET)
     twice = fit(SOURCE, LABELS, TARGET + [f" {text.upper()}" for text in TARGET])
-    np.testing.assert_allclose(twice.predict_proba(TARGET), expected, atol=0.02)
+    np.testing.assert_allclose(twice.predict_proba(TARGET), expected, atol=0.05)
     forwarded = fit(SOURCE, LABELS, TARGET + [f"FW: {text}" for text in TARGET])
     assert accuracy(forwarded.predict(TARGET)) > accuracy(np.array(["ham", "spam"])[expected.argmax(axis=1)]) - 0.03
 

@@ -10,7 +10,7 @@ import numpy as np
 from textda.diagnostics.score import Score
 from textda.diagnostics.vocabulary import word_overlap
 from textda.errors import TextdaError
-from textda.learners.auto.estimator import LEAST_OVERLAP
+from textda.learners.auto.final_model import LEAST_OVERLAP
 from textda.model.classifier import AdaptiveTextClassifier
 from textda.model.drift import TextSample
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 
 
-def expected_prefix(name: str, prompts: Mapping[str, str], default_prompt: str | None, card: str) -> str:
+def expected_prefix(name: str, prompts: Mapping[str, str | None], default_prompt: str | None, card: str) -> str:
     """Return the prompt that the model declares for classification, or else the one that its model card asks for."""
-    prompts = {key.lower(): prompt for key, prompt in prompts.items() if prompt}
-    if declared := prompts.get("classification") or prompts.get(str(default_prompt).lower()):
+    named = {key.lower(): prompt for key, prompt in prompts.items() if prompt}
+    if declared := named.get("classification") or named.get(str(default_prompt).lower()):
         return declared
     # A renamed folder still names its model in the card that was saved with it.
     title = re.search(r"^# (.*)", card, re.MULTILINE)

@@ -25,7 +25,8 @@ class TorchRuntime:
         except ImportError as error:
             raise missing_extra(f"The encoder {name!r}", "encoders") from error
         with _bars_only_on_a_terminal():
-            self.model = model = SentenceTransformer(name, trust_remote_code=False)
+            model: Any = SentenceTransformer(name, trust_remote_code=False)
+        self.model = model
         card = getattr(model, "_model_card_text", None) or ""
         self.prefix = expected_prefix(name, model.prompts, model.default_prompt_name, card)
         self._max_characters = CHARACTERS_PER_TOKEN * min(model.max_seq_length or LONGEST_WINDOW, LONGEST_WINDOW)

@@ -38,7 +38,8 @@ class PriorMatcher:
 
     def __init__(self, quantifier: Quantifier, evidence: Evidence, stated: np.ndarray, labels: np.ndarray) -> None:
         self._quantifier, self.evidence, self.stated, self._labels = quantifier, evidence, stated, labels
-        self._known, self._last = labels.any(axis=1), None
+        self._known = labels.any(axis=1)
+        self._last: np.ndarray | None = None
         self.prior = completed_mix(stated, evidence.source_prior)
 
     def biases(self, scores: np.ndarray) -> np.ndarray:
@@ -88,12 +89,8 @@ def co_train(source: SourceModel, labels: np.ndarray, matcher: PriorMatcher, n_r
     Each view's correction has a mean of zero over the target: it moves rows relative to each other, and leaves the
     class prior to the quantifier.
     """
-    posteriors, scales, first_scores, fixed_scores = (
-        source.posteriors,
-        source.scales,
-        source.view_scores,
-        source.fixed_scores,
-    )
+    posteriors, scales = source.posteriors, source.scales
+    first_scores, fixed_scores = source.view_scores, source.fixed_scores
     coefs = [float(scale) * each.coef for scale, each in zip(scales, posteriors, strict=True)]
     held_out = [scale * each for scale, each in zip(scales, first_scores, strict=True)]
     biases = matcher.biases(fixed_scores + sum(held_out))

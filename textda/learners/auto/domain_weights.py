@@ -1,6 +1,7 @@
 """How much each labelled domain counts: the sources beside each other, and all of them beside the target's labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -18,11 +19,16 @@ NEW_CLASS_RECALL = 0.75
 
 
 def fit_weighted_domains(
-    training: TrainingViews, codes: np.ndarray, domains: np.ndarray, name_vectors: np.ndarray | None
+    training: TrainingViews,
+    codes: np.ndarray,
+    domains: np.ndarray,
+    name_vectors: np.ndarray | None,
+    adapted_scores: Callable[[SourceModel], np.ndarray],
 ) -> tuple[SourceModel, np.ndarray]:
     """Fit the pooled sources. If they are several or the target has labels, weigh the domains and fit again.
 
-    `codes` is -1 on rows without a label, and `domains` is -1 on target rows. Returns the model and the sources' weights.
+    `codes` is -1 on rows without a label, and `domains` is -1 on target rows. `adapted_scores` scores the target
+    after adapting a model without the target's labels. Returns the model and the sources' weights.
     """
     views, rows, n_classes, n_sources = training.views, training.rows, codes.max() + 1, domains.max() + 1
 
@@ -36,7 +42,9 @@ def fit_weighted_domains(
     labels, reliance = one_hot(codes[rows.target], n_classes), 1.0
     is_new = np.bincount(codes[domains >= 0], minlength=n_classes) == 0
     if (known := labels[:, ~is_new].any(axis=1)).any():
-        reliance = source_trust(pooled.target_scores[known], labels[known])
+        # Users label the rows that the adapted model doubts, and just there the source alone tends to err.
+        opinions = pooled.target_scores, adapted_scores(pooled)
+        reliance = max(source_trust(scores[known], labels[known]) for scores in opinions)
     guesses = reliance * softmax(pooled.target_scores, axis=1)
     pseudo_labels = np.where(labels.any(axis=1, keepdims=True), TARGET_LABEL_WEIGHT * labels, guesses)
     source_labels, source_domains = one_hot(codes[rows.labelled], n_classes), domains[rows.labelled]
@@ -62,7 +70,7 @@ def relative_weights(
     with a single class, such as a file of positive examples, which has no skill to measure.
     """
     centred = (pseudo_labels - pseudo_labels.mean(axis=0)).astype(np.float32)
-    similarity = sum(scale * (v.labelled @ (v.target.T @ centred)) for scale, v in zip(scales, views, strict=True))
+    similarity: Any = sum(scale * (v.labelled @ (v.target.T @ centred)) for scale, v in zip(scales, views, strict=True))
     skills = np.full(n_domains, np.nan)
     for domain in np.intersect1d(domains, np.arange(n_domains)):
         first, second = (

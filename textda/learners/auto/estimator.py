@@ -13,11 +13,12 @@ from threadpoolctl import threadpool_limits
 
 from textda.errors import TextdaError, unknown_name
 from textda.estimator import DomainClassifier, Matrix, check_count
-from textda.learners.auto.co_training import PriorMatcher, co_train
+from textda.learners.auto.co_training import Adaptation, PriorMatcher, co_train
 from textda.learners.auto.domain_weights import fit_weighted_domains
 from textda.learners.auto.final_model import FinalModel, length_factor
-from textda.learners.auto.quantifiers import QUANTIFIERS, Evidence, Quantifier
+from textda.learners.auto.quantifiers import QUANTIFIERS, SHARPNESS, Evidence, Quantifier
 from textda.learners.auto.rows import one_hot, weighted
+from textda.learners.auto.source_model import SourceModel
 from textda.learners.auto.training import TrainingViews, Vectors
 from textda.numerics.class_prior import stated_mix
 
@@ -169,23 +170,29 @@ class AutoAdapter(DomainClassifier):
         name_vectors: np.ndarray | None,
         stated: np.ndarray,
     ) -> None:
-        source, self.source_weights_ = fit_weighted_domains(training, codes, domains, name_vectors)
-        rows, first = training.rows, source.target_scores
-        labels, sizes = one_hot(codes[rows.target], len(stated)), np.bincount(codes[codes >= 0])
-        evidence = Evidence(first, first, source.held_out, codes[rows.labelled], sizes, source.offset_variance)
+        rows, sizes = training.rows, np.bincount(codes[codes >= 0])
+        labels = one_hot(codes[rows.target], len(sizes))
         quantifier = self.quantifier if callable(self.quantifier) else QUANTIFIERS[self.quantifier]
-        matcher = PriorMatcher(quantifier, evidence, stated, labels)
-        final = FinalModel(training, source, co_train(source, labels, matcher, self.n_rounds), matcher)
+
+        def adapt(model: SourceModel, labels: np.ndarray) -> tuple[Adaptation, PriorMatcher]:
+            first = model.target_scores
+            evidence = Evidence(first, first, model.held_out, codes[rows.labelled], sizes, model.offset_variance)
+            matcher = PriorMatcher(quantifier, evidence, stated, labels)
+            return co_train(model, labels, matcher, self.n_rounds), matcher
+
+        def adapted_scores(model: SourceModel) -> np.ndarray:
+            adapted, _ = adapt(model, np.zeros_like(labels))
+            return model.fixed_scores + sum(adapted.held_out) + adapted.biases / SHARPNESS
+
+        source, self.source_weights_ = fit_weighted_domains(training, codes, domains, name_vectors, adapted_scores)
+        final = FinalModel(training, source, *adapt(source, labels))
 
         self.coef_, self.intercept_, self.vector_coef_ = final.weights()
         self.term_weights_, self.vector_centre_ = training.term_weights, training.vector_centre
         self.cascade_, self.short_length_ = final.cascade() if self.cascade else None, final.short_length
-        self.class_mix_, self.expected_accuracy_, self.overlap_ = (
-            final.class_mix,
-            final.expected_accuracy,
-            final.overlap,
-        )
+        self.class_mix_, self.overlap_ = final.class_mix, final.overlap
+        self.expected_accuracy_ = final.expected_accuracy
         scored = domains[rows.labelled] >= 0
         truth, guesses = codes[rows.labelled][scored], source.held_out.argmax(axis=1)[scored]
         self.source_score_ = float(recall_score(truth, guesses, labels=np.unique(truth), average="macro"))
-        self._sampled = rows, source.held_out, first
+        self._sampled = rows, source.held_out, source.target_scores

@@ -30,7 +30,7 @@ class FinalModel:
         self._excluded = np.where(matcher.stated == 0, EXCLUDED, 0)
         self._fitted = [scores(view.target, coef) for view, coef in zip(training.views, adapted.coefs, strict=True)]
         first, has_target = training.views[0], len(training.rows.target) > 0
-        rows = first.target if has_target else first.labelled
+        rows: Matrix = first.target if has_target else first.labelled
         self.short_length = float(np.quantile(rows.getnnz(axis=1), SHORT_SHARE)) if sparse.issparse(rows) else 0.0
         self.class_mix, self.overlap = matcher.prior, 1.0
         self.expected_accuracy = float(softmax(source.held_out + self._biases, axis=1).max(axis=1).mean())

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 SHARPNESS = 2.0  # pseudo-labels are drawn at this multiple of the calibrated log-likelihoods
 EVEN_SHIFT = 0.003  # the offset variance at which half of an observed offset is put down to the domain
-SOURCE_PRIOR_WEIGHT = 0.2  # the strength of a Dirichlet prior around the source's mix, as a share of the target
+SOURCE_PRIOR_WEIGHT = 0.1  # the strength of a Dirichlet prior around the source's mix, as a share of the target
 HALF_TRUSTED_ROWS = 20
 
 
@@ -83,21 +83,23 @@ def offset_em(evidence: Evidence, n_steps: int = 4) -> np.ndarray:
         log_prior = np.log(shares + SOURCE_PRIOR_WEIGHT * evidence.source_prior)
         posteriors = softmax(SHARPNESS * scores + (log_prior - SHARPNESS * offset).astype(np.float32), axis=1)
     alike = evidence.likeness
-    return _shares(
-        (1 - alike) * posteriors.mean(axis=0, dtype=np.float64) + alike * em(evidence, 20, SOURCE_PRIOR_WEIGHT)
-    )
+    return _shares((1 - alike) * posteriors.mean(axis=0, dtype=np.float64) + alike * _shrunken_em(evidence))
 
 
-def em(evidence: Evidence, n_steps: int = 500, prior_weight: float = 0.0) -> np.ndarray:
-    """The maximum-likelihood prior if only the prior has shifted (Saerens, Latinne and Decaestecker 2002).
-
-    `prior_weight` adds that many rows in the source's mix for each target row, as a Dirichlet prior does.
-    """
+def em(evidence: Evidence, n_steps: int = 500) -> np.ndarray:
+    """The maximum-likelihood prior if only the prior has shifted (Saerens, Latinne and Decaestecker 2002)."""
     likelihoods, prior = softmax(evidence.target_scores, axis=1) + 1e-30, evidence.source_prior
     for _ in range(n_steps):
-        shares = _shares(prior * ((1 / (likelihoods @ prior)) @ likelihoods))
-        prior = _shares(shares + prior_weight * evidence.source_prior)
-    return shares
+        prior = _shares(prior * ((1 / (likelihoods @ prior)) @ likelihoods))
+    return prior
+
+
+def _shrunken_em(evidence: Evidence) -> np.ndarray:
+    """Shrink `em` towards the source's prior, as James and Stein do, as far as chance explains their difference."""
+    likelihoods, estimate = softmax(evidence.target_scores, axis=1) + 1e-30, em(evidence, 50)
+    deviance = 2 * np.sum(np.log(likelihoods @ estimate) - np.log(likelihoods @ evidence.source_prior))
+    by_chance = (len(estimate) - 1) * (1 + len(likelihoods) / len(evidence.source_codes))
+    return estimate + by_chance / max(deviance, by_chance) * (evidence.source_prior - estimate)
 
 
 def adjusted_count(evidence: Evidence) -> np.ndarray:

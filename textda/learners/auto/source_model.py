@@ -52,8 +52,9 @@ class SourceModel:
         one_hot, labelled = np.eye(n_classes, dtype=np.float32), rows.labelled
         balanced = _balanced(codes, weights, n_classes)
         targets = (one_hot - (np.bincount(codes, balanced, n_classes) / balanced.sum()).astype(np.float32))[codes]
+        sizes = np.bincount(codes[labelled], minlength=n_classes)[codes[labelled]]
         # Leaving a row out tilts the class balance against it, which would hide the skill of a small sample.
-        tilt = targets[labelled] * (balanced / (balanced.sum() - balanced))[labelled, None]
+        tilt = targets[labelled] * ((balanced / (balanced.sum() - balanced))[labelled] * (sizes > 1))[:, None]
         fitted = (view.fit(targets, balanced) for view in views)
         self.posteriors = [each._replace(held_out=each.held_out + tilt) for each in fitted]
 
@@ -62,7 +63,6 @@ class SourceModel:
             names = normalize(name_vectors - name_vectors.mean(axis=0)).T
             held_out.append(views[-1].labelled @ names)
         # Without its own row, a class of one has no example, so it says nothing about the scales.
-        sizes = np.bincount(codes[labelled], minlength=n_classes)[codes[labelled]]
         votes = _balanced(codes[labelled], weights[labelled], n_classes) * (sizes - 1) / sizes
         scales, self.biases = stack(np.array(held_out), one_hot[codes[labelled]], votes)
         self.held_out = np.tensordot(scales, held_out, 1) + self.biases

@@ -1,7 +1,7 @@
 """From a matrix and its labels to the views that `auto` learns from."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -45,7 +45,8 @@ class TrainingViews:
         sample_size: int,
         rng: np.random.RandomState,
     ) -> None:
-        self.term_weights = self.vector_centre = None
+        self.term_weights: Any = None
+        self.vector_centre: Any = None
         self.views: list[SparseView | DenseView] = []
         X = sparse.csr_matrix(X) if sparse.issparse(X) else X
         nonzero = X.getnnz(axis=1) if sparse.issparse(X) else np.count_nonzero(X, axis=1)
