@@ -66,15 +66,6 @@ def mmde(task: Task, **settings: Any) -> dict:
     }
 
 
-def mmde_exact_graph(task: Task) -> dict:
-    neighbours.EXACT_ROWS = len(task.y)
-    return mmde(task)
-
-
-def mmde_certified(task: Task) -> dict:
-    return mmde(task, max_iter=3_000)
-
-
 def scs(task: Task) -> dict:
     """The same programme on the same graph. Only cvxpy and SCS are timed."""
     import cvxpy as cp
@@ -123,16 +114,28 @@ def sklearn_self_training(task: Task) -> dict:
     return {"seconds": seconds, "accuracy": task.accuracy(model, X)}
 
 
-def classifier(task: Task) -> dict:
+def classifier(task: Task, **parameters: Any) -> dict:
+    """Fit and label the target, then label one short text at a time."""
     source, labels, target = task.texts[: task.split], task.y[: task.split], task.texts[task.split :]
-    AdaptiveTextClassifier().fit(source[:200], labels[:200], target[:200])
-    return {"seconds": timed(lambda: AdaptiveTextClassifier().fit_predict(source, labels, target))[0]}
+    AdaptiveTextClassifier(**parameters | {"encoder": None}).fit(source[:200], labels[:200], target[:200])  # warms up
+    model = AdaptiveTextClassifier(**parameters)
+    seconds, predicted = timed(lambda: model.fit_predict(source, labels, target))
+    singles = [timed(lambda text=text: model.predict([f"{text[:80]}."]))[0] for text in target[:101]]
+    return {"seconds": seconds, "accuracy": np.mean(predicted == task.y[task.split :]), "one text": np.median(singles)}
+
+
+def words_alone(task: Task) -> dict:
+    return classifier(task, encoder=None)
+
+
+def svm(task: Task) -> dict:
+    return classifier(task, method="svm")
 
 
 def sklearn_classifier(task: Task) -> dict:
-    model = pipeline()
     source, labels, target = task.texts[: task.split], task.y[: task.split], task.texts[task.split :]
-    return {"seconds": timed(lambda: model.fit(source, labels).predict(target))[0]}
+    seconds, predicted = timed(lambda: pipeline().fit(source, labels).predict(target))
+    return {"seconds": seconds, "accuracy": np.mean(predicted == task.y[task.split :])}
 
 
 def rivals(task: Task) -> dict:

@@ -1,20 +1,24 @@
 """Time textda beside its peers, as a Markdown table: `TEXTDA_DATA=... python benchmarks/speed.py [CASE...]`.
 
-Run it on an idle machine. Every figure comes from a process of its own, whose peak memory is shown.
+Run it on an idle machine. Every figure comes from a process of its own, whose peak memory is shown, and
+starts with an empty cache of vectors.
 """
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from inputs import paragraphs, posts, write_rows, write_task
+from inputs import paragraphs, posts, sentences, threads, write_rows, write_task
+from plain import read
 
 HERE = Path(__file__).parent
-TEXTDA, PLAIN = [Path(sys.executable).with_name("textda")], [sys.executable, HERE / "plain.py"]
+TEXTDA, PLAIN = [sys.executable, "-m", "textda"], [sys.executable, HERE / "plain.py"]
 # A child inherits its parent's peak memory, so commands start from this small one.
 LAUNCHER = """
 import json, resource, subprocess, sys, time
@@ -25,15 +29,27 @@ if done.returncode:
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 print(json.dumps({"seconds": time.perf_counter() - start, "MB": peak, "output": done.stdout}))
 """
+PREDICTED = (10_000, 40_000)  # the time is linear, and two sizes show whether the memory is flat
 Comparison = tuple[str, dict, str, dict | None]
 
 
-def command(*words: object, runs: int = 1) -> dict:
+def command(*words: object, runs: int = 1, cache: Path | None = None) -> dict:
     """The median run."""
-    launch = [sys.executable, "-c", LAUNCHER, *map(str, words)]
-    return sorted((json.loads(subprocess.check_output(launch)) for _ in range(runs)), key=lambda r: r["seconds"])[
-        runs // 2
-    ]
+    launch, results = [sys.executable, "-c", LAUNCHER, *map(str, words)], []
+    for _ in range(runs):
+        with tempfile.TemporaryDirectory() as empty:
+            results.append(
+                json.loads(subprocess.check_output(launch, env=os.environ | {"TEXTDA_CACHE": str(cache or empty)}))
+            )
+    return sorted(results, key=lambda run: run["seconds"])[runs // 2]
+
+
+@cache
+def encoder_script(files: tuple[Path, Path]) -> dict:
+    """The peer's time for both files, scaled up from a sample."""
+    run = command(sys.executable, HERE / "frozen_encoder.py", *files)
+    figures = json.loads(run["output"])
+    return run | {"seconds": run["seconds"] + figures.pop("unencoded")} | figures
 
 
 def job(name: str, files: tuple[Path, Path]) -> dict:
@@ -58,12 +74,6 @@ def scale(folder: Path) -> Iterator[Comparison]:
     yield "`MMDE.fit`, 100,000 paragraphs", job("mmde", large), "itself at 10,000", job("mmde", small)
 
 
-def shortcuts(folder: Path) -> Iterator[Comparison]:
-    files = write_task(folder, paragraphs(), 100_000)
-    yield "The same with an exact graph", job("mmde_exact_graph", files), "", None
-    yield "The same with `max_iter=3000`", job("mmde_certified", files), "", None
-
-
 def graph(folder: Path) -> Iterator[Comparison]:
     for size, files in sizes(folder).items():
         yield f"Neighbours, {size}", job("graph", files), "`NearestNeighbors`", job("sklearn_graph", files)
@@ -74,24 +84,66 @@ def tsvm(folder: Path) -> Iterator[Comparison]:
         yield f"`TSVM.fit`, {size}", job("tsvm", files), "`SelfTrainingClassifier`", job("sklearn_self_training", files)
 
 
-def classifier(folder: Path) -> Iterator[Comparison]:
-    for size, files in sizes(folder).items():
-        yield f"`fit_predict`, {size}", job("classifier", files), "plain pipeline", job("sklearn_classifier", files)
+def default(folder: Path) -> Iterator[Comparison]:
+    out, cache = folder / "out.csv", folder / "cache"
+    for name, rows in (("sentences", sentences()), ("posts", posts())):
+        files = write_task(folder, rows, 4_000)
+        first = command(*TEXTDA, "adapt", *files, "--out", out, cache=cache)
+        yield f"`adapt`, 4,000 {name}", first, "encoder script", encoder_script(files)
+        labelled = write_rows(folder / "labelled.csv", read(str(files[1]))[:50])
+        again = command(*TEXTDA, "adapt", *files, "--labelled", labelled, "--out", out, cache=cache)
+        yield "The same again, with 50 labels", again, "the first run", first
+        if name == "sentences":
+            ours, peer = job("classifier", files), encoder_script(files)
+            yield (
+                f"`fit_predict`, 4,000 {name}",
+                ours,
+                "its encoding",
+                {"seconds": 4_000 * peer["per text"], "MB": peer["MB"]},
+            )
+            yield (
+                "One short text",
+                ours | {"seconds": ours["one text"]},
+                "encoder script",
+                peer | {"seconds": peer["one text"]},
+            )
 
 
-def adapt(folder: Path) -> Iterator[Comparison]:
-    out, tasks = folder / "out.csv", sizes(folder)
-    tasks["4,000 posts, 20 classes"] = write_task(folder, posts(), 4_000, two_classes=False)
-    command(*TEXTDA, "adapt", *tasks["4,000 posts"], "--out", out)  # compiles the kernels, once for an installation
-    for size, files in tasks.items():
-        ours = command(*TEXTDA, "adapt", *files, "--out", out)
-        yield f"`textda adapt`, {size}", ours, "plain script", command(*PLAIN, "fit", *files, out)
+def default_at_scale(folder: Path) -> Iterator[Comparison]:
+    out, model, files = folder / "out.csv", folder / "default.model", write_task(folder, sentences(), 100_000)
+    ours, peer = command(*TEXTDA, "adapt", *files, "--out", out, "--save", model), encoder_script(files)
+    yield "`adapt`, 100,000 sentences", ours, "encoder script", peer
+    for size in PREDICTED:
+        new = write_task(folder, sentences(), 2 * size)[1]
+        scaled = peer | {"seconds": peer["seconds"] + (size - 100_000) * peer["per text"]}
+        yield (
+            f"`predict`, {size:,} sentences",
+            command(*TEXTDA, "predict", model, new, "--out", out),
+            "encoder script",
+            scaled,
+        )
+
+
+def words(folder: Path) -> Iterator[Comparison]:
+    out, adapt = folder / "out.csv", [*TEXTDA, "adapt", "--out", folder / "out.csv"]
+    for n_classes, size in ((2, 20_000), (200, 20_000), (100, 40_000), (500, 40_000)):
+        files = write_task(folder, threads(max(n_classes, 20)), size, two_classes=n_classes == 2)
+        work, is_small = f"words alone, {size:,} paragraphs in {n_classes} classes", size == 20_000
+        peer = "words script" if is_small else "`svm`"
+        yield (
+            f"`fit_predict`, {work}",
+            job("words_alone", files),
+            peer,
+            job("sklearn_classifier" if is_small else "svm", files),
+        )
+        theirs = command(*PLAIN, "fit", *files, out) if is_small else command(*adapt, *files, "--method", "svm")
+        yield f"`adapt`, {work}", command(*adapt, *files, "--encoder", "none"), peer, theirs
 
 
 def predict(folder: Path) -> Iterator[Comparison]:
     out, model, pipeline = folder / "out.csv", folder / "textda.model", folder / "plain.pickle"
     files, texts = write_task(folder, posts(), 4_000), [(text,) for text, _ in paragraphs()[:100_000]]
-    command(*TEXTDA, "adapt", *files, "--out", out, "--save", model)
+    command(*TEXTDA, "adapt", *files, "--out", out, "--save", model, "--encoder", "none")
     command(*PLAIN, "fit", *files, out, pipeline)
     for copies in (1, 10):
         new = write_rows(folder / "new.csv", texts * copies, ("text",))
@@ -99,7 +151,7 @@ def predict(folder: Path) -> Iterator[Comparison]:
             command(*TEXTDA, "predict", model, new, "--out", out),
             command(*PLAIN, "predict", pipeline, new, out),
         )
-        yield f"`textda predict`, {len(texts) * copies:,} paragraphs", ours, "plain script", peer
+        yield f"`predict`, words alone, {len(texts) * copies:,} paragraphs", ours, "words script", peer
 
 
 def start(folder: Path) -> Iterator[Comparison]:
@@ -119,12 +171,14 @@ def cell(run: dict) -> str:
 if __name__ == "__main__":
     cases = {
         case.__name__: case
-        for case in (solver, scale, shortcuts, graph, tsvm, classifier, adapt, predict, start, rivals)
+        for case in (words, predict, default, default_at_scale, solver, scale, graph, tsvm, start, rivals)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"by default all of: {', '.join(cases)}")
     print("| Work | textda | Beside | Peer | Peer's time over textda's |\n|---|---|---|---|--:|")
     with tempfile.TemporaryDirectory() as folder:
+        tiny = write_task(Path(folder), sentences(), 200)
+        command(*TEXTDA, "adapt", *tiny, "--out", Path(folder, "out.csv"))  # compiles kernels and fetches the encoder
         for name in parser.parse_args().cases or cases:
             for work, ours, beside, peer in cases[name](Path(folder)):
                 ratio = f"{cell(peer)} | {peer['seconds'] / ours['seconds']:.3g}" if peer else " | "
