@@ -14,7 +14,7 @@ from textda.learners.auto.cascade import ALLOWED_LOSS, fit_cascade
 from textda.learners.auto.quantifiers import QUANTIFIERS, Evidence, adjusted_count, em, offset_em
 from textda.learners.auto.ridge import TargetRidge, inner_products, scores
 from textda.learners.auto.rows import in_turns, originals
-from textda.learners.auto.views import DENSE_PENALTY, DenseView, Rows, SparseView
+from textda.learners.auto.views import DENSE_PENALTY, DenseView, RowSample, SparseView
 
 SOURCE, TARGET, NONE = np.arange(20), np.arange(20, 40), np.arange(0)
 
@@ -24,7 +24,7 @@ def test_scores_equal_those_of_scikit_learns_ridge_refitted_without_each_row(kin
     X, rng = topic_matrix(10)[0].astype(np.float32), np.random.default_rng(0)
     targets, weights = rng.normal(size=(40, 35)).astype(np.float32), np.r_[rng.choice([0.5, 1, 4], 20), np.ones(20)]
     blocks = [inner_products(X)[np.ix_(*pair)] for pair in ((SOURCE, SOURCE), (TARGET, SOURCE), (TARGET, TARGET))]
-    view, penalty = SparseView(X, Rows(SOURCE, TARGET, NONE, NONE), blocks, seed=0), 1
+    view, penalty = SparseView(X, RowSample(SOURCE, TARGET, NONE, NONE), blocks, seed=0), 1
     if kind == "dense":
         view, penalty = DenseView(X[SOURCE].toarray(), SOURCE, 20, X[TARGET].toarray()), DENSE_PENALTY
     design = np.c_[X.toarray(), np.ones(40)]

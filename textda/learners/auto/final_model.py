@@ -40,14 +40,16 @@ class FinalModel:
     def weights(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Return the first view's coefficients, the intercept, and the second view's coefficients if there is one."""
         training, source, scale = self._training, self._source, SHARPNESS * self._inverse_temperature
-        coefs = [scale * each for each in self._adapted.coefs]
+        coefs = self._adapted.coefs
         intercept = scale * source.biases + self._inverse_temperature * self._biases + self._excluded
-        intercept += sum(each[-1] for each in coefs)
-        coef = np.ascontiguousarray(coefs[0][:-1]).T  # a sparse product would copy any other layout at each call
+        intercept += scale * sum(each[-1] for each in coefs)
+        coef = np.multiply(
+            scale, coefs[0][:-1], order="C"
+        ).T  # a sparse product would copy any other layout at each call
         if training.term_weights is None:
             coef = coef / training.norm
             intercept -= coef @ training.centre
-        vector_coef = (coefs[1][:-1] + scale * source.name_coef).T if len(coefs) > 1 else None
+        vector_coef = scale * (coefs[1][:-1] + source.name_coef).T if len(coefs) > 1 else None
         return coef, intercept, vector_coef
 
     def cascade(self) -> tuple[float, np.ndarray, float] | None:

@@ -7,7 +7,7 @@ from sklearn.preprocessing import normalize
 
 from textda.learners.auto.calibration import stack
 from textda.learners.auto.ridge import scores
-from textda.learners.auto.views import DenseView, Rows, SparseView
+from textda.learners.auto.views import DenseView, RowSample, SparseView
 
 
 class SourceModel:
@@ -16,7 +16,7 @@ class SourceModel:
     Parameters
     ----------
     views : sequence of views
-    rows : Rows
+    rows : RowSample
     codes : ndarray of shape (n_rows,)
         The position of each labelled row's class.
     weights : ndarray of shape (n_rows,)
@@ -43,7 +43,7 @@ class SourceModel:
     def __init__(
         self,
         views: Sequence[SparseView | DenseView],
-        rows: Rows,
+        rows: RowSample,
         codes: np.ndarray,
         weights: np.ndarray,
         n_classes: int,

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from textda.estimator import Matrix
 from textda.learners.auto.ridge import inner_products
 from textda.learners.auto.rows import in_turns, originals, shared_term_weights, weighted
-from textda.learners.auto.views import DenseView, Rows, SparseView
+from textda.learners.auto.views import DenseView, RowSample, SparseView
 from textda.numerics.scales import typical_norm
 
 Vectors: TypeAlias = Callable[[np.ndarray], np.ndarray]  # row numbers -> an encoder's vectors, computed on demand
@@ -24,7 +24,7 @@ class TrainingViews:
 
     Attributes
     ----------
-    rows : Rows
+    rows : RowSample
     views : list of views
     multiplicities : ndarray of shape (n_target,)
         How many of the sampled target rows each one of `rows.target` stands for.
@@ -58,7 +58,10 @@ class TrainingViews:
         target = target[np.argsort(codes[target] < 0, kind="stable")]  # a copy gives way to a labelled row
         labelled = labelled[np.argsort(~np.isin(labelled, target), kind="stable")]
         size = max(sample_size // 2, np.sum(codes[target] >= 0) + 2 * (codes.max() + 1))
-        self.rows, self.multiplicities = Rows(labelled[:size], target, labelled[size:], labelled[:0]), counts[target]
+        self.rows, self.multiplicities = (
+            RowSample(labelled[:size], target, labelled[size:], labelled[:0]),
+            counts[target],
+        )
 
         if is_dense:
             self._add_dense(X.toarray() if sparse.issparse(X) else X)
@@ -85,7 +88,7 @@ class TrainingViews:
         self.multiplicities = np.bincount(target_originals, self.multiplicities, len(target))[in_target]
         # Copies of a labelled target text are not further labels.
         copies = labelled[~in_labelled & (domains[labelled] >= 0)]
-        self.rows = Rows(labelled[in_labelled], target[in_target], further, copies)
+        self.rows = RowSample(labelled[in_labelled], target[in_target], further, copies)
         first, second = np.flatnonzero(in_labelled), n + np.flatnonzero(in_target)
         blocks = [kernel[np.ix_(*pair)] for pair in ((first, first), (second, first), (second, second))]
         self.views.append(SparseView(X, self.rows, blocks, rng.randint(2**31)))

@@ -1,6 +1,6 @@
 """The views of co-training. Each is one kind of feature with a ridge regression of its own.
 
-A view is built on `Rows`. Its `fit` takes the regression targets and the weights of all rows, of which it reads only
+A view is built on `RowSample`. Its `fit` takes the regression targets and the weights of all rows, of which it reads only
 the labelled ones.
 """
 
@@ -16,7 +16,7 @@ from textda.learners.auto.ridge import Posterior, inverse_factor, scores
 DENSE_PENALTY = 3.0  # for rows of about unit length; that of sparse rows is 1
 
 
-class Rows(NamedTuple):
+class RowSample(NamedTuple):
     """The row numbers that take part in a fit.
 
     Attributes
@@ -41,7 +41,7 @@ class SparseView:
     `kernels` are the inner products among the labelled sample, between the target and it, and among the target.
     """
 
-    def __init__(self, X: sparse.csr_matrix, rows: Rows, kernels: Sequence[np.ndarray], seed: int) -> None:
+    def __init__(self, X: sparse.csr_matrix, rows: RowSample, kernels: Sequence[np.ndarray], seed: int) -> None:
         self._X, self._rows, self._kernels, self._seed = X, rows, kernels, seed
         self.labelled, self.target = X[rows.labelled], X[rows.target]
 
@@ -62,8 +62,9 @@ class SparseView:
         explained = linalg.blas.strmm(1.0, factor, between.T + 1, lower=1, overwrite_b=1)
 
         def update(duals: np.ndarray) -> np.ndarray:
-            undone = factor.T @ (explained @ duals)
-            return np.vstack([self.target.T @ duals - self.labelled.T @ undone, duals.sum(axis=0) - undone.sum(axis=0)])
+            both = sparse.vstack([self.target, self.labelled])
+            design = sparse.hstack([both, np.ones((both.shape[0], 1), np.float32)], format="csr")
+            return design.T @ np.vstack([duals, -factor.T @ (explained @ duals)])
 
         covariance = among_target - explained.T @ explained
         covariance += 1
