@@ -9,11 +9,11 @@ from functools import cached_property
 
 from textda.cli.console import say
 from textda.data.cells import cell_name, cell_text
-from textda.data.documents import find_column, require_columns
 from textda.data.labels import label_key
 from textda.data.readers import Rows, read_rows
+from textda.data.readers.columns import find_column, require_columns
 from textda.data.readers.label_cells import combinations, read_labels
-from textda.data.readers.rows import counted
+from textda.data.readers.rows import JoinedColumns, counted
 from textda.data.writers.output import table_writer
 from textda.diagnostics.audit import Audit
 from textda.errors import TextdaError, unknown_name
@@ -28,7 +28,8 @@ class _WholeTable:
     def __init__(self, name: str, needed: Sequence[str], mend: str, encoding: str | None) -> None:
         notes: list[str] = []
         self.name, self.batches = name, list(read_rows(name, needed, notes, encoding=encoding))
-        self.columns = list(dict.fromkeys(column for rows in self.batches for column in rows.columns))
+        self._joined = JoinedColumns(self.batches)
+        self.columns = list(self._joined)
         for note in notes:
             say(note)
         for column in needed:
@@ -36,8 +37,8 @@ class _WholeTable:
                 raise TextdaError(f"{name} has no column {column!r}. {mend}")
 
     def values(self, name: str) -> list:
-        column = find_column(name, self.columns) or name
-        return [value for rows in self.batches for value in rows.column(column)]
+        """Return each row's value in a column that the file has, named in any letter case."""
+        return self._joined[find_column(name, self.columns) or name]
 
 
 class LabelledOutput(_WholeTable):

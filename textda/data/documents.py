@@ -6,14 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
-from textda.data.labels import label_key, usual_spellings
+from textda.data.labels import usual_spellings
 from textda.data.readers import Location, Rows, locate_all, read_rows
-from textda.data.readers.columns import DocumentColumns, find_column, refuse_label_as_text, require_columns
+from textda.data.readers.columns import DocumentColumns, refuse_label_as_text, require_columns
 from textda.data.readers.label_cells import combinations
 from textda.data.readers.rows import counted
 from textda.errors import TextdaError
-
-__all__ = ["Documents", "find_column", "label_key", "read_documents", "require_columns", "stream_documents"]
 
 _MOST_ROWS_NAMED = 5
 

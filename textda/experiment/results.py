@@ -53,7 +53,7 @@ class Results:
         return scores[0] if len(scores) == 1 else list(map(fmean, scores))
 
     def mean(self, method: str, task: Task | None = None, metric: str | None = None) -> float | None:
-        """Average `scores`."""
+        """Return a method's mean score on `task`, or else over all tasks. None if any of those cells failed."""
         scores = self.scores(method, task, metric)
         return fmean(scores) if scores else None
 

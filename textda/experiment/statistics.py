@@ -29,7 +29,7 @@ class Difference:
 
 
 def paired_difference(scores: Sequence[float], baseline: Sequence[float]) -> Difference:
-    """Summarise `scores - baseline`."""
+    """Return the mean of `scores - baseline`, with its interval and the number of wins and losses."""
     differences = _differences(scores, baseline)
     mean, n = float(differences.mean()), len(differences)
     interval = None

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textda.errors import TextdaError
 from textda.estimator import Matrix, check_rows, count_rows
-from textda.model.methods import BUILTINS
+from textda.learners.auto.estimator import AutoAdapter
 from textda.model.steps import TrainingSet, call, fit_embedding, fit_learner, has_tags, reads_text
 
 
@@ -54,7 +54,7 @@ class Chain(TransformerMixin, BaseEstimator):
     @property
     def ends_in_auto(self) -> bool:
         """Whether the learner is `auto`, which weighs its sources and can complete a class mix."""
-        return BUILTINS["auto"].names(type(self.learner))
+        return type(self.learner) is AutoAdapter
 
     @property
     def is_auto(self) -> bool:

@@ -13,13 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from textda.errors import TextdaError
 from textda.estimator import Matrix, check_count
+from textda.features.columns import as_texts
 from textda.features.encoders.encoder import load_encoder
 from textda.features.encoders.hub import EncoderUnavailableError
 from textda.features.text import TextFeatures, says_nothing
 from textda.model.chain import Chain
 from textda.model.drift import Drift, DriftDetector, TextSample
 from textda.model.explanation import SHOWN_WORDS, explain
-from textda.model.inputs import as_texts
 from textda.model.methods import make_method, text_features
 from textda.model.novelty import NoveltyScorer
 from textda.model.samples import DomainSamples

@@ -105,8 +105,8 @@ def fit_embedding(embedding: Any, data: TrainingSet) -> tuple[Any, TrainingSet]:
 
 def _fit(step: Any, method: str, data: TrainingSet) -> Any:
     offered = {"sample_weight": data.sample_weight, "from_target": data.from_target}
-    extras = {name: rows for name, rows in offered.items() if rows is not None and has_fit_parameter(step, name)}
-    extras |= data.text_inputs
+    extras = dict(data.text_inputs)
+    extras |= {name: rows for name, rows in offered.items() if rows is not None and has_fit_parameter(step, name)}
     X, y = data.X, data.y
     if _takes_both_domains(step):
         extras["sample_domain"] = data.sample_domain

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from textda.errors import TextdaError, require_two_classes
+from textda.features.columns import as_texts
 from textda.model.chain import Chain
-from textda.model.inputs import as_labels, as_texts, sorted_classes, uniform_classes
+from textda.model.labels import as_labels, sorted_classes, uniform_classes
 from textda.model.steps import is_builtin
 from textda.text_identity import text_key
 

@@ -1,7 +1,7 @@
 """Turn a corpus's files into labelled rows, reading each file once."""
 
 import fnmatch
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,10 @@ from textda.data.corpora.locate import locate
 from textda.data.corpora.preprocessing import dense
 from textda.data.corpora.reuters import read_reuters
 from textda.data.documents import read_documents
-from textda.data.readers import Rows, read_rows
+from textda.data.readers import read_rows
 from textda.data.readers.columns import find_column, refuse_label_as_text
 from textda.data.readers.grid import name_key
+from textda.data.readers.rows import JoinedColumns
 from textda.errors import TextdaError, unknown_name
 
 
@@ -88,7 +89,7 @@ class CorpusReader:
             texts = ["\n".join(filter(None, map(cell_name, row))) for row in zip(*parts, strict=True)]
         else:
             documents = read_documents(path, layout.text, layout.label)
-            columns, texts, labels = _JoinedColumns(documents.rows), documents.texts, documents.labels
+            columns, texts, labels = JoinedColumns(documents.rows), documents.texts, documents.labels
             self.notes += documents.notes
             for name in filter(None, [*layout.text, layout.label] if self.corpus.path else ()):
                 column_named(name, columns)  # a TOML file means its columns: no falling back on `text` or `label`
@@ -106,7 +107,7 @@ class CorpusReader:
             columns = read_arrays(path)
             names = self._feature_names(columns, layout)
         else:
-            columns = _JoinedColumns(read_rows(path, notes=self.notes))
+            columns = JoinedColumns(read_rows(path, notes=self.notes))
             names = self._in_first_order(self._feature_names(columns, layout), path)
         matrix = side_by_side({name: columns[name] for name in names}, layout.transpose)
         n_rows = matrix.shape[0]
@@ -148,25 +149,6 @@ class CorpusReader:
         if odd := sorted(set(names) ^ set(self._feature_columns)):
             raise TextdaError(f"{path} and the corpus's other files differ in the column {odd[0]!r}. Make them agree.")
         return self._feature_columns
-
-
-class _JoinedColumns(Mapping[str, list]):
-    """The columns of all batches of a file, each joined on request."""
-
-    def __init__(self, batches: Iterable[Rows]) -> None:
-        self._batches = list(batches)
-        self._names = dict.fromkeys(name for rows in self._batches for name in rows.columns)
-
-    def __getitem__(self, name: str) -> list:
-        if name not in self._names:
-            raise KeyError(name)
-        return [value for rows in self._batches for value in rows.column(name)]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
 
 
 def _classes(values: list[Any]) -> np.ndarray:

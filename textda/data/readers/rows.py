@@ -62,6 +62,25 @@ class RecordColumns(Mapping[str, list]):
         return len(self._names)
 
 
+class JoinedColumns(Mapping[str, list]):
+    """The columns of all batches of a file, each joined on request."""
+
+    def __init__(self, batches: Iterable[Rows]) -> None:
+        self._batches = list(batches)
+        self._names = dict.fromkeys(name for rows in self._batches for name in rows.columns)
+
+    def __getitem__(self, name: str) -> list:
+        if name not in self._names:
+            raise KeyError(name)
+        return [value for rows in self._batches for value in rows.column(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
 @dataclass
 class Input:
     """One file, folder or dataset, and what the caller has said about how to read it.

@@ -15,9 +15,10 @@ from textda.diagnostics.suggestions import distinct_rows, suggest, unlabelled_ro
 from textda.diagnostics.verdict import judge
 from textda.diagnostics.vocabulary import Vocabulary
 from textda.errors import TextdaError
+from textda.features.columns import as_texts
 from textda.features.words.tfidf import Tfidf
 from textda.model.classifier import AdaptiveTextClassifier
-from textda.model.inputs import as_labels, as_texts
+from textda.model.labels import as_labels
 from textda.model.novelty import SAMPLED_TEXTS
 from textda.report.adaptation.background import differences
 from textda.report.adaptation.facts import Facts

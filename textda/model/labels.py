@@ -1,4 +1,4 @@
-"""Turn texts and labels as callers hold them (lists, arrays, pandas columns) into plain lists."""
+"""Check labels as callers hold them (lists, arrays, pandas columns), and find their classes."""
 
 import numbers
 from collections.abc import Iterable
@@ -8,7 +8,6 @@ import numpy as np
 
 from textda.errors import TextdaError
 from textda.features.columns import as_list, is_missing
-from textda.features.columns import as_texts as as_texts
 
 
 def as_labels(labels: Iterable[Any], name: str, n_texts: int) -> list[Any]:
