@@ -146,3 +146,9 @@ def test_a_sheet_that_adapt_learned_from_is_caught_and_its_rows_are_not_drawn_ag
         run("blogs.csv", "--draw", f"{count}.csv", "--size", 200, *option)
         assert len(read(f"{count}.csv")) == count
     assert not {line["row"] for line in read("170.csv")} & {line["row"] for line in lines}
+
+
+def test_a_mistyped_column_is_not_taken_for_a_missing_header(run):
+    write("plain.csv", [{key: value for key, value in row.items() if key != "label"} for row in OUTPUT])
+    message = run("plain.csv", "--draw", "sheet.csv", "--text-column", "txet", code=1).err
+    assert "Did you mean 'text'" in message and "--no-header" not in message

@@ -361,3 +361,17 @@ def test_several_names_get_a_folder_each_and_list_shows_names(folder):
 def test_a_method_in_capitals_is_still_the_baseline(folder):
     results = evaluate(text_corpus(folder), methods=["SVM", "nb"], repeats=1)
     assert results.plan.baseline == "svm"
+
+
+def test_two_files_may_lack_a_header_and_have_a_named_encoding(folder):
+    for name, start in (("old.csv", "ayer"), ("new.csv", "hoy")):
+        lines = [f"{start} {word} {row},{label}" for row in range(10) for word, label in (("gol", "ä"), ("pan", "ö"))]
+        Path(name).write_text("\n".join(lines), encoding="cp850")
+    files = {"source": "old.csv", "target": "new.csv", "methods": ["svm"], "repeats": 1}
+    with pytest.raises(TextdaError, match="--no-header"):
+        evaluate(**files, encoding="cp850")
+    results = evaluate(**files, encoding="cp850", no_header=True)
+    assert results.mean("svm") == 1 and results.runs("svm")[0].classes == ["ä", "ö"]
+    assert "--encoding cp850 --no-header --repeats 1" in results.plan.command
+    with pytest.raises(TextdaError, match="In a TOML corpus"):
+        evaluate("sample", no_header=True)

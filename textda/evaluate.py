@@ -21,9 +21,9 @@ def evaluate(
     out : path, optional
         The folder for the report. Without one, no report is written.
     **options
-        As on the command line: `source`, `target`, `text_columns`, `label_column`, `methods`, `features`, `metrics`,
-        `repeats`, `seed`, `encoder`, `data`, `jobs`, `scheduler` and `cache`. A method may also be an estimator
-        object, or a dict with the keys of a pipeline's method.
+        As on the command line: `source`, `target`, `text_columns`, `label_column`, `encoding`, `no_header`,
+        `methods`, `features`, `metrics`, `repeats`, `seed`, `encoder`, `data`, `jobs`, `scheduler` and `cache`.
+        A method may also be an estimator object, or a dict with the keys of a pipeline's method.
 
     Returns
     -------

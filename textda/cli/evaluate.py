@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from textda import progress
 from textda.cli.console import say, show
+from textda.cli.options import Encoding, NoHeader
 
 DataOption = Annotated[Path | None, Option(help="The archive, file or folder that holds the corpus's data.")]
 
@@ -21,6 +22,8 @@ def evaluate(
     target: Annotated[str | None, Option(help="With --source: labelled documents to score on.")] = None,
     text_column: Annotated[list[str] | None, Option(help="With --source: a column of text. Repeatable.")] = None,
     label_column: Annotated[str | None, Option(help="With --source: the column of labels.")] = None,
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
     out: Annotated[
         Path | None, Option(help="The report's folder, or with several NAMEs their parent. [default: reports/NAME]")
     ] = None,
@@ -57,6 +60,8 @@ def evaluate(
         target=target,
         text_columns=text_column or (),
         label_column=label_column,
+        encoding=encoding,
+        no_header=no_header,
         methods=method or (),
         features=features or (),
         metrics=metric or (),

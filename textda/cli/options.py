@@ -1,4 +1,4 @@
-"""Options that `adapt` and `predict` share."""
+"""Options that several commands share."""
 
 from typing import Annotated
 

@@ -23,6 +23,8 @@ _FLAGS = {
     "data": "--data",
     "text_columns": "--text-column",
     "label_column": "--label-column",
+    "encoding": "--encoding",
+    "no_header": "--no-header",
     "repeats": "--repeats",
     "seed": "--seed",
 }
@@ -39,6 +41,8 @@ class Options:
     target: Location | None = None
     text_columns: Sequence[str] = ()
     label_column: str | None = None
+    encoding: str | None = None
+    no_header: bool = False
     methods: Sequence[Any] = ()
     features: Sequence[str] = ()
     metrics: Sequence[str] = ()
@@ -62,10 +66,14 @@ class Options:
             raise TextdaError("--source and --target go together. Give both.")
         if self.source is None and (self.text_columns or self.label_column):
             raise TextdaError("--text-column and --label-column go with --source. A TOML corpus names its own columns.")
+        if self.source is None and (self.encoding or self.no_header):
+            raise TextdaError(
+                "--encoding and --no-header go with --source. In a TOML corpus, set `encoding` or `header = false`."
+            )
 
     def command(self, name: str | None) -> str:
         """Write the command for the same scores, or the Python call if the command line cannot name a method."""
-        given = {key: value for key in _FLAGS if (value := getattr(self, key)) not in (None, [])}
+        given = {key: value for key in _FLAGS if (value := getattr(self, key)) or key == "seed"}
         given |= {key: portable(given[key]) for key in ("source", "target", "encoder", "data") if key in given}
         if self.methods:
             given["methods"] = [portable_method(each) if isinstance(each, str) else each for each in self.methods]
@@ -76,7 +84,7 @@ class Options:
         words = ["textda", "evaluate", *names]
         for key, values in given.items():
             for value in values if isinstance(values, list) else [values]:
-                words += [_FLAGS[key], str(value)]
+                words += [_FLAGS[key]] if value is True else [_FLAGS[key], str(value)]
         return shlex.join(words)
 
 

@@ -133,7 +133,12 @@ def _from_files(options: Options) -> _Found:
         raise TextdaError("--source and --target must name two different inputs.")
     title = "_to_".join(Path(file).name.partition(".")[0] or side for side, file in files.items())
     definition = {
-        "data": {"text": list(options.text_columns), "label": options.label_column},
+        "data": {
+            "text": list(options.text_columns),
+            "label": options.label_column,
+            "encoding": options.encoding,
+            "header": not options.no_header,
+        },
         "domains": {side: {"file": file} for side, file in files.items()},
         "tasks": {title: {"source": "source", "target": "target"}},
     }

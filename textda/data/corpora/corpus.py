@@ -19,6 +19,8 @@ class Layout(Section):
 
     file: str = ""
     format: Literal["reuters21578"] | None = None
+    encoding: str | None = None
+    header: bool = True
     where: dict[str, Names] = {}
     text: Names = []
     remove: list[re.Pattern[str]] = []

@@ -88,7 +88,7 @@ class CorpusReader:
             parts = [columns[column_named(name, columns)] for name in layout.text or ["title", "body"]]
             texts = ["\n".join(filter(None, map(cell_name, row))) for row in zip(*parts, strict=True)]
         else:
-            documents = read_documents(path, layout.text, layout.label)
+            documents = read_documents(path, layout.text, layout.label, encoding=layout.encoding, header=layout.header)
             columns, texts, labels = JoinedColumns(documents.rows), documents.texts, documents.labels
             self.notes += documents.notes
             for name in filter(None, [*layout.text, layout.label] if self.corpus.path else ()):
@@ -107,7 +107,7 @@ class CorpusReader:
             columns = read_arrays(path)
             names = self._feature_names(columns, layout)
         else:
-            columns = JoinedColumns(read_rows(path, notes=self.notes))
+            columns = JoinedColumns(read_rows(path, notes=self.notes, encoding=layout.encoding, header=layout.header))
             names = self._in_first_order(self._feature_names(columns, layout), path)
         matrix = side_by_side({name: columns[name] for name in names}, layout.transpose)
         n_rows = matrix.shape[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from textda.data.cells import cell_texts
 from textda.data.readers.annotation_tools import rejected_rows, usual_label_column
-from textda.data.readers.grid import name_key
+from textda.data.readers.grid import is_own_output, name_key
 from textda.data.readers.label_cells import read_labels
 from textda.data.readers.rows import Rows
 from textda.errors import TextdaError, unknown_name
@@ -64,7 +64,7 @@ def require_columns(names: Iterable[str], batches: Sequence[Rows], where: str, o
                 f"the columns, or give --no-header. If that row is the header, name the column with {option}."
             )
         found = dict.fromkeys(repr(column[:60])[1:-1] for rows in batches for column in rows.columns)
-        headerless = _is_grid(batches[0]) and not _has(batches[0], "label")
+        headerless = _may_lack_header(batches[0]) and not _has(batches[0], "label")
         raise TextdaError(
             f"{where}: {unknown_name('column', name, found)} Name the right one with {option}"
             + (", or give --no-header if the header is missing." if headerless else ".")
@@ -77,13 +77,13 @@ def refuse_label_as_text(label_column: str, text_columns: Sequence[str]) -> None
         raise TextdaError(f"{label_column!r} is both text and label, which gives the answer away. Choose one.")
 
 
-def _is_grid(rows: Rows) -> bool:
-    return rows.records is None and rows.arrow is None
+def _may_lack_header(rows: Rows) -> bool:
+    return rows.records is None and rows.arrow is None and not is_own_output(rows.columns)
 
 
 def _header_looks_like_data(rows: Rows) -> bool:
     """Tell whether a column's name recurs among its values, or a narrow table is headed by a sentence."""
-    if not _is_grid(rows) or _has(rows, "text"):
+    if not _may_lack_header(rows) or _has(rows, "text"):
         return False
     return any(
         name in cell_texts(values) or (len(rows.columns) <= 2 and re.fullmatch(r"(\S+\s+){4,}\S*[^\s?:]", name))
