@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up import topic_texts
 from sklearn.linear_model import RidgeClassifier
+from tiny_encoder import write_encoder
 
 from textda import AdaptiveTextClassifier, TextdaError, load
 from textda.features.words.tokens import hash_words
@@ -54,6 +55,16 @@ def test_released_models_still_open(name):
     """Never save these fixtures again: they stand for the files that users hold."""
     probabilities = load(FIXTURES / name).predict_proba(RELEASED["texts"])
     np.testing.assert_allclose(probabilities, RELEASED["probabilities"][name], atol=1e-4)
+
+
+def test_a_released_model_with_an_encoder_predicts_as_it_did_and_can_be_saved_again(tmp_path):
+    pytest.importorskip("sentence_transformers", reason="needs the encoders extra")
+    released = json.loads((FIXTURES / "format1-encoder.json").read_text(encoding="utf-8"))
+    folder = write_encoder(tmp_path / "encoder", released["words"], with_pooler=True)
+    model = load(FIXTURES / "format1-encoder.model", encoder=folder)
+    model.save(tmp_path / "again")
+    for each in (model, load(tmp_path / "again")):
+        np.testing.assert_allclose(each.predict_proba(released["texts"]), released["probabilities"], atol=1e-4)
 
 
 def test_a_model_holds_no_words_and_keeps_its_parameters(tmp_path):

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 WIDTH = 32
 
 
-def write_encoder(folder, words, pooling="mean", seed=0):
+def write_encoder(folder, words, pooling="mean", seed=0, with_pooler=False):
     """Write a one-layer BERT. `words` maps each word to a group, and the words of a group get like vectors."""
     rng = np.random.default_rng(seed)
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
@@ -28,6 +28,8 @@ def write_encoder(folder, words, pooling="mean", seed=0):
         weights |= _layer(f"{layer}.{name}.dense", 0.1 * rng.normal(size=(WIDTH, WIDTH)), rng)
     for name in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
         weights |= _layer(f"{name}.LayerNorm", rng.uniform(0.8, 1.2, WIDTH), rng)
+    if with_pooler:  # no vector depends on it, but the fingerprint of format 1 does
+        weights |= _layer("pooler.dense", 0.1 * rng.normal(size=(WIDTH, WIDTH)), rng)
     (folder / "1_Pooling").mkdir(parents=True, exist_ok=True)
     save_file({key: array.astype(np.float32) for key, array in weights.items()}, folder / "model.safetensors")
 
