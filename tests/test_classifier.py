@@ -165,3 +165,9 @@ def test_on_reuters_mmde_beats_the_svm(real_data):
         )
         scores[method] = accuracy(predicted, split.target.labels)
     assert scores["mmde+svm"] > scores["svm"] + 0.02
+
+
+def test_the_encoder_may_be_switched_off_as_on_the_command_line(monkeypatch):
+    monkeypatch.setenv("TEXTDA_ENCODER", "would/fail")
+    fitted = AdaptiveTextClassifier(encoder="none").fit(SOURCE[:20], LABELS[:20])
+    assert (fitted.encoder_, fitted.encoder_missing_, fitted.feature_set_) == (None, False, "words")

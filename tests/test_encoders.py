@@ -146,6 +146,8 @@ def test_another_kind_of_model_asks_for_the_extra(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(TextdaError, match=r'pip install "\.\[encoders\]"'):
         SentenceEncoder(write_encoder(folder, WORDS, "max"))
+    with pytest.raises(TextdaError, match="no folder here"):
+        SentenceEncoder("mistyped-folder")
 
 
 def test_a_hub_that_never_answers_is_given_up(tmp_path):

@@ -124,7 +124,7 @@ def adapt(
         say(f"New classes from --labelled: {sentences.listed({name: f'{n:,}' for name, n in new_classes.items()})}.")
     shares = shares and {known_class(name, [*classes, *new_classes], "--class-mix"): shares[name] for name in shares}
 
-    model = textda.AdaptiveTextClassifier(method, None if encoder.lower() == "none" else encoder, shares, seed)
+    model = textda.AdaptiveTextClassifier(method, encoder, shares, seed)
     labels, domains = source.labels or [], None if pool or len(sources) == 1 else source.origins
     with progress.showing(), table_writer(out) as write:
         with progress.step("Adapting"):

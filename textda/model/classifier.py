@@ -41,7 +41,7 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         `file.py:Class`, `module:Class` or `skada:Name`.
     encoder : str or None
         A sentence-transformers name or folder, whose vectors are used beside TF-IDF. "auto" is the default encoder
-        for the method `auto` and for features that need one, and none otherwise. None means words alone.
+        for the method `auto` and for features that need one, and none otherwise. None or "none" is words alone.
     class_mix : mapping of label to share, or None
         The target's class mix, if it is known. `auto` also takes some of the shares, and estimates the rest.
     random_state : int or None

@@ -182,7 +182,9 @@ def text_features(method: Any, encoder: str | None = None, features: str | None 
     if chain.reads_text:
         return TextFeatures(RAW_TEXT)
     kind = features or next((each.features for each in BUILTINS.values() if each.names(type(chain.steps[0]))), "stems")
-    if encoder == "auto":
+    if str(encoder).lower() == "none":  # as the command line spells it
+        encoder = None
+    elif encoder == "auto":
         encoder = default_encoder() if "encoder" in kind or chain.is_auto else None
     if features is None and encoder is not None and kind != "encoder":
         kind += "+encoder"

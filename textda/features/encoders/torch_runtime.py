@@ -4,6 +4,7 @@ import hashlib
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ class TorchRuntime:
         try:
             from sentence_transformers import SentenceTransformer
         except ImportError as error:
-            raise missing_extra(f"The encoder {name!r}", "encoders") from error
+            doubt = "" if Path(name).is_dir() else ", which is no folder here,"
+            raise missing_extra(f"The encoder {name!r}{doubt}", "encoders") from error
         with _bars_only_on_a_terminal():
             model: Any = SentenceTransformer(name, trust_remote_code=False)
         self.model = model
