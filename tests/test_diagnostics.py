@@ -227,3 +227,11 @@ def test_word_overlap_and_rough_shares():
     assert word_overlap(["!"], ["a"]) == 0
     assert [roughly(share) for share in (0.01, 0.67, 0.99)] == ["under 5%", "about 65%", "over 95%"]
     assert [roughly(share, 23) for share in (0.001, 0.031, 0.17)] == ["under 1%", "about 3%", "about 15%"]
+
+
+def test_one_target_text_is_not_taken_for_an_unrelated_domain(tmp_path):
+    encoder = write_encoder(tmp_path, {f"9f{number}": number for number in range(150)})
+    source, text = SOURCE[:30], " ".join(f"9f{number} unheard{number} strange{number}" for number in range(20))
+    model = AdaptiveTextClassifier(encoder=encoder).fit(source, LABELS[:30], [text])
+    assert model.chain_.learner_.overlap_ < 0.25
+    assert not judge(model, source, LABELS[:30], [text], None, False).shares_nothing

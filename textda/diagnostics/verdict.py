@@ -19,6 +19,7 @@ LEAST_LEAD = 0.1  # over chance
 LEAST_WORD_OVERLAP = 0.06
 FEWEST_SCORED, SMALL_CLASS = 20, 5
 SCORED_SOURCE_TEXTS = 1_000
+FEWEST_COMPARED = 10  # the mean of fewer texts lies far from that of any domain, their own included
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Verdict:
         `auto` on the words of a sample. None if those texts share no words.
     source_sizes : Counter
         The number of source texts of each class.
+    target_size : int
+        The number of distinct texts in a sample of the target.
     overlap : float
         The share of their running words that the domains have in common.
     score : Score or None
@@ -43,6 +46,7 @@ class Verdict:
     model: AdaptiveTextClassifier
     source_score: float | None
     source_sizes: Counter[Any]
+    target_size: int
     overlap: float
     score: Score | None
     has_given: bool
@@ -68,7 +72,9 @@ class Verdict:
     def shares_nothing(self) -> bool:
         """Whether neither the words nor an encoder's vectors link the domains."""
         is_apart = getattr(self.model.chain_.learner_, "overlap_", 1) < LEAST_OVERLAP
-        return is_apart or (self.shares_no_words and not self.model.encoder_)
+        if self.shares_no_words:
+            return is_apart or not self.model.encoder_
+        return is_apart and self.target_size >= FEWEST_COMPARED
 
     @property
     def is_measured(self) -> bool:
@@ -102,8 +108,9 @@ def judge(
 ) -> Verdict:
     """Read the signs of a fitted model from its source and target."""
     source_score = _words_score(source, labels) if model.source_score_ is None else model.source_score_
-    overlap = word_overlap(TextSample(source).texts, TextSample(target).texts)
-    return Verdict(model, source_score, Counter(labels), overlap, score if score and score.total else None, has_given)
+    sampled, score = TextSample(target).texts, score if score and score.total else None
+    overlap = word_overlap(TextSample(source).texts, sampled)
+    return Verdict(model, source_score, Counter(labels), len(set(sampled)), overlap, score, has_given)
 
 
 def _words_score(source: Sequence[str], labels: Sequence[Any]) -> float | None:
