@@ -1,5 +1,6 @@
 """The `textda` command: its subcommands, and how their failures reach the user."""
 
+import atexit
 import gc
 import io
 import os
@@ -76,6 +77,7 @@ def _run(program: typer.Typer) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000)  # at the default of 700, the collector keeps rescanning each batch of rows
+    atexit.register(gc.freeze)  # and at exit it would scan every imported module several times
     for number in _stop_signals():
         signal.signal(number, _leave)
     sys.argv[1:] = map(_with_home, sys.argv[1:])  # on Windows, typer expands wildcards only if it reads these itself

@@ -23,8 +23,14 @@ def write_delimited(path: Path | None, table: SpooledTable, delimiter: str, gzip
 
 def _lines(columns: list[list], delimiter: str) -> str:
     """Join columns into lines as `csv.writer` would, which takes three times as long."""
-    cells = [_quoted(escape_formulas(cell_texts(values)), delimiter) for values in columns]
+    cells = [_cells(values, delimiter) for values in columns]
     return "\r\n".join(map(delimiter.join, zip(*cells, strict=True))) + "\r\n"
+
+
+def _cells(values: list, delimiter: str) -> list[str]:
+    if set(map(type, values)) == {float} and all(map(math.isfinite, values)):  # numbers need no escape and no quotes
+        return list(map(repr, values))
+    return _quoted(escape_formulas(cell_texts(values)), delimiter)
 
 
 def _quoted(texts: list[str], delimiter: str) -> list[str]:
