@@ -103,6 +103,7 @@ def _draw(path: str, output: "LabelledOutput", size: int, drawn: set[int], text_
 def _report(
     output: "LabelledOutput", result: "AuditResult", precision: float, accepted: int, answers: dict[int, str]
 ) -> str:
+    from textda.data.readers.rows import counted
     from textda.report.rendering.table import Table, TableDocument
     from textda.report.rendering.terminal import terminal_document
 
@@ -114,7 +115,7 @@ def _report(
     total, known = len(output.predicted), len(answers) + int(output.audit.given.sum())
     notes = [
         "Brackets hold 95% intervals.",
-        f"At a precision of {precision:g}: accept {accepted:,} rows ({accepted / total:.0%}), "
+        f"At a precision of {precision:g}: accept {counted(accepted, 'row')} ({accepted / total:.0%}), "
         f"and review {total - accepted:,}.",
     ]
     if accepted <= known < total:

@@ -99,14 +99,16 @@ def fit_embedding(embedding: Any, data: TrainingSet) -> tuple[Any, TrainingSet]:
     X, *labels, metadata = output if isinstance(output, tuple) else (output, {})
     if count_rows(X) != len(data.y):
         data = TrainingSet(X, data.y, data.sample_domain)  # what was known of each row no longer lines up
-    changes = {key: np.asarray(metadata[key]) for key in ("sample_domain", "sample_weight") if key in metadata}
+    changes: dict[str, Any] = {
+        key: np.asarray(metadata[key]) for key in ("sample_domain", "sample_weight") if key in metadata
+    }
     return fitted, data._replace(X=X, y=np.asarray(labels[0]) if labels else data.y, **changes)
 
 
 def _fit(step: Any, method: str, data: TrainingSet) -> Any:
     offered = {"sample_weight": data.sample_weight, "from_target": data.from_target}
-    extras = dict(data.text_inputs)
-    extras |= {name: rows for name, rows in offered.items() if rows is not None and has_fit_parameter(step, name)}
+    extras = {name: rows for name, rows in offered.items() if rows is not None and has_fit_parameter(step, name)}
+    extras |= data.text_inputs
     X, y = data.X, data.y
     if _takes_both_domains(step):
         extras["sample_domain"] = data.sample_domain
