@@ -176,6 +176,16 @@ def test_the_targets_domain_is_not_taken_for_the_only_class_that_has_labels_ther
     assert model.class_mix_["medicine"] == pytest.approx(1 / 3, abs=0.1)
 
 
+def test_a_new_class_with_one_example_does_not_take_the_target():
+    target, _ = topic_texts({"ham": 30, "spam": 30}, "b", seed=1, length=8)
+    model = fit(SOURCE, LABELS, [*target, "the doctor gave her medicine 9f1"], [None] * 60 + ["medicine"])
+    assert np.mean(model.predict(target) == "medicine") < 0.1
+
+
+def test_a_source_of_identifiers_scores_at_chance():
+    assert fit([f"id{number}x" for number in range(60)], ["ham"] * 30 + ["spam"] * 30, TARGET).source_score_ == 0.5
+
+
 def test_a_new_class_with_nearly_a_known_name_is_noted():
     with pytest.warns(UserWarning, match="close to 'spam'"):
         fit(SOURCE, LABELS, TARGET, ["Spams"] + [None] * 299)

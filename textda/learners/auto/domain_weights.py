@@ -103,10 +103,10 @@ def unconfounding(scores: np.ndarray, source_scores: np.ndarray, labels: np.ndar
 
     The labelled rows need not be a random sample: often they are all of one class. So each known class gets back the
     mean score that the sources gave it. A new class has no such score. It gets the lowest offset at which most of
-    its own examples, held out, are still recognised.
+    its own examples, held out, are still recognised. A lone example has no other to be recognised by.
     """
     offsets = np.where(is_new, 0, source_scores.mean(axis=0) - scores.mean(axis=0))
     best_known = (scores + offsets)[:, ~is_new].max(axis=1)
-    for code in np.flatnonzero(is_new & labels.any(axis=0)):
+    for code in np.flatnonzero(is_new & (labels.sum(axis=0) > 1)):
         offsets[code] = -np.quantile((scores[:, code] - best_known)[labels[:, code] > 0], 1 - NEW_CLASS_RECALL)
     return offsets

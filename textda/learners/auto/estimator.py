@@ -22,6 +22,8 @@ from textda.learners.auto.source_model import SourceModel
 from textda.learners.auto.training import TrainingViews, Vectors
 from textda.numerics.class_prior import stated_mix
 
+TIE = 0.05  # in log odds
+
 
 class AutoAdapter(DomainClassifier):
     """Co-training by leave-one-out scores, with an estimate of the target's class prior and calibrated confidence.
@@ -193,6 +195,8 @@ class AutoAdapter(DomainClassifier):
         self.class_mix_, self.overlap_ = final.class_mix, final.overlap
         self.expected_accuracy_ = final.expected_accuracy
         scored = domains[rows.labelled] >= 0
-        truth, guesses = codes[rows.labelled][scored], source.held_out.argmax(axis=1)[scored]
+        # Where the features say nothing, only a trace of a row's own label would break the tie.
+        is_best = source.held_out[scored] > source.held_out[scored].max(axis=1, keepdims=True) - TIE
+        truth, guesses = codes[rows.labelled][scored], is_best.argmax(axis=1)
         self.source_score_ = float(recall_score(truth, guesses, labels=np.unique(truth), average="macro"))
         self._sampled = rows, source.held_out, source.target_scores
