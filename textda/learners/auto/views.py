@@ -1,7 +1,6 @@
 """The views of co-training. Each is one kind of feature with a ridge regression of its own.
 
-A view is built on `RowSample`. Its `fit` takes the regression targets and the weights of all rows, of which it reads only
-the labelled ones.
+A view's `fit` takes the regression targets and the weights of all rows, of which it reads only the labelled ones.
 """
 
 from collections.abc import Sequence
