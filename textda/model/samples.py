@@ -38,7 +38,7 @@ class DomainSamples(NamedTuple):
         """Draw the samples. With `auto` they are among its own, which it has `encoded` and cleared of near copies."""
         rows = np.flatnonzero(data.counts)
         if chain.is_auto:
-            labelled, _, target, _ = chain.learner_.sampled_scores()
+            labelled, target = chain.learner_.sampled_rows()
             rows = np.union1d(labelled, target)
         rows = np.random.default_rng(0).permutation(rows)
         labelled = in_turns(rows[data.codes[rows] >= 0], data.codes)[:SAMPLED_TEXTS]

@@ -156,13 +156,9 @@ class AutoAdapter(DomainClassifier):
             logits[unsure] += np.einsum("ij,kj->ik", centred / lengths, self.vector_coef_)  # BLAS rounds by batch
         return softmax(factor * logits, axis=1)
 
-    def sampled_scores(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Return the sampled labelled rows and their held-out log-likelihoods, then the same for the target.
-
-        These come from the labels alone, before adaptation. A model that was loaded from a file no longer has them.
-        """
-        rows, labelled, target = self._sampled
-        return rows.labelled, labelled, rows.target, target
+    def sampled_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the numbers of the sampled labelled rows and target rows. A model from a file no longer has them."""
+        return self._sample.labelled, self._sample.target
 
     def _fit_views(
         self,
@@ -199,4 +195,4 @@ class AutoAdapter(DomainClassifier):
         is_best = source.held_out[scored] > source.held_out[scored].max(axis=1, keepdims=True) - TIE
         truth, guesses = codes[rows.labelled][scored], is_best.argmax(axis=1)
         self.source_score_ = float(recall_score(truth, guesses, labels=np.unique(truth), average="macro"))
-        self._sampled = rows, source.held_out, source.target_scores
+        self._sample = rows
