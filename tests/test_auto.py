@@ -68,6 +68,14 @@ def test_a_target_of_one_class_is_not_split():
     assert ours >= max(theirs, 0.95)
 
 
+def test_a_mix_that_differs_by_chance_moves_no_text_of_a_plain_class():
+    source, labels = topic_texts({"ham": 100, "spam": 100}, "a", length=60)
+    (target, truth), (fresh, answers) = (topic_texts({"ham": 54, "spam": 46}, "a", seed, 60) for seed in (1, 2))
+    model = fit(source, labels, target)
+    assert model.class_mix_["spam"] == pytest.approx(0.46, abs=0.005)
+    assert accuracy(model.predict(target + fresh), truth + answers) == 1
+
+
 def test_copies_do_not_confirm_each_other():
     expected = fit(SOURCE, LABELS, TARGET).predict_proba(TARGET)
     twice = fit(SOURCE, LABELS, TARGET + [f" {text.upper()}" for text in TARGET])

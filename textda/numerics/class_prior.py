@@ -51,11 +51,16 @@ def completed_mix(stated: np.ndarray, estimate: np.ndarray) -> np.ndarray:
 
 
 def offsets_for_mix(
-    scores: np.ndarray, mix: np.ndarray, start: np.ndarray | None = None, weights: np.ndarray | None = None
+    scores: np.ndarray,
+    mix: np.ndarray,
+    start: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+    slack: float = 1e-7,
 ) -> np.ndarray:
     """Return what to add to each class's scores so that the rows' softmax averages to `mix`.
 
-    This takes damped Newton steps, from `start` if the offsets of a similar problem are known.
+    This takes damped Newton steps, from `start` if the offsets of a similar problem are known. It stops once every
+    share is within `slack`.
     """
     mix = np.maximum(mix, LEAST_SHARE)
     mix, reach, last_step = mix / mix.sum(), 2.0, np.zeros(len(mix))
@@ -64,7 +69,7 @@ def offsets_for_mix(
     for _ in range(200):
         probabilities = softmax(scores + offsets, axis=1)
         shares = weights @ probabilities
-        if np.all(abs(shares - mix) < 1e-4 * mix + 1e-7):
+        if np.all(abs(shares - mix) < 1e-4 * mix + slack):
             break
         probabilities *= np.sqrt(weights)[:, None]
         step = np.linalg.solve(np.diag(shares + 1e-9) - probabilities.T @ probabilities, mix - shares)

@@ -11,6 +11,8 @@ from textda.learners.auto.ridge import TargetRidge
 from textda.learners.auto.source_model import SourceModel
 from textda.numerics.class_prior import LEAST_SHARE, completed_mix, offsets_for_labels, offsets_for_mix
 
+SLACK_ROWS = 0.25
+
 
 class Adaptation(NamedTuple):
     """The outcome of the rounds. A row's logits are SHARPNESS times the sum of its views' scores, plus `biases`.
@@ -50,12 +52,15 @@ class PriorMatcher:
             return unadapted
         if np.isnan(stated).any():
             self.prior = completed_mix(stated, self._estimate(scores))
-        self._last = offsets_for_mix(logits, self.prior, start=self._last)
+        # Between well-separated classes, the last fraction of a row would push the boundary to a cluster's edge.
+        slack = SLACK_ROWS / len(scores)
+        start = np.log(self.prior + LEAST_SHARE) if self._last is None else self._last
+        self._last = offsets_for_mix(logits, self.prior, start, slack=slack)
         biases = trust(len(scores)) * self._last + (1 - trust(len(scores))) * unadapted
         if self._known.any() and np.isnan(stated).any():
             biases = biases + offsets_for_labels((logits + biases)[self._known], self._labels[self._known])
             self.prior = completed_mix(stated, softmax(logits + biases, axis=1).mean(axis=0))
-            biases = offsets_for_mix(logits, self.prior, start=biases)
+            biases = offsets_for_mix(logits, self.prior, biases, slack=slack)
         return biases
 
     def log_estimated_prior(self) -> np.ndarray:

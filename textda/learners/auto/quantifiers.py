@@ -95,11 +95,15 @@ def em(evidence: Evidence, n_steps: int = 500) -> np.ndarray:
 
 
 def _shrunken_em(evidence: Evidence) -> np.ndarray:
-    """Shrink `em` towards the source's prior, as James and Stein do, as far as chance explains their difference."""
+    """Shrink `em` towards the source's prior, as James and Stein do, as far as chance explains their difference.
+
+    Returns the rows' mean posterior under that prior, so that rows whose class is plain still count as they are.
+    """
     likelihoods, estimate = softmax(evidence.target_scores, axis=1) + 1e-30, em(evidence, 50)
     deviance = 2 * np.sum(np.log(likelihoods @ estimate) - np.log(likelihoods @ evidence.source_prior))
     by_chance = (len(estimate) - 1) * (1 + len(likelihoods) / len(evidence.source_codes))
-    return estimate + by_chance / max(deviance, by_chance) * (evidence.source_prior - estimate)
+    prior = estimate + by_chance / max(deviance, by_chance) * (evidence.source_prior - estimate)
+    return _shares(prior * ((1 / (likelihoods @ prior)) @ likelihoods))
 
 
 def adjusted_count(evidence: Evidence) -> np.ndarray:
