@@ -42,6 +42,12 @@ def sentences() -> Rows:
     return list({" ".join(words): label for words, label in parts if 5 <= len(words) <= 40}.items())
 
 
+def passages() -> Rows:
+    """Those sentences, the paragraphs, and pairs of sentences that follow each other: over half a million texts."""
+    pairs = [(f"{a} {b}", label) for (a, label), (b, _) in zip(sentences()[::2], sentences()[1::2], strict=False)]
+    return list(dict(sentences() + paragraphs() + pairs).items())
+
+
 def threads(n_classes: int) -> Rows:
     """Paragraphs of posts, where each newsgroup's threads are dealt into a twentieth of the classes."""
     rows = {}

@@ -61,6 +61,7 @@ def mmde(task: Task, **settings: Any) -> dict:
         "seconds": seconds,
         "objective": model.objective_,
         "residual": model.residual_,
+        "sweeps": model.n_iter_,
         "gap": model.duality_gap_,
         "svm accuracy": task.accuracy(SVM().fit(Z, task.y, task.domain), Z),
     }

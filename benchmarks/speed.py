@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from inputs import paragraphs, posts, sentences, threads, write_rows, write_task
+from inputs import paragraphs, passages, posts, sentences, threads, write_rows, write_task
 from plain import read
 
 HERE = Path(__file__).parent
@@ -29,7 +29,7 @@ if done.returncode:
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 print(json.dumps({"seconds": time.perf_counter() - start, "MB": peak, "output": done.stdout}))
 """
-PREDICTED = (10_000, 40_000)  # the time is linear, and two sizes show whether the memory is flat
+PREDICTED = (20_000, 200_000)  # two sizes show whether the memory is flat
 Comparison = tuple[str, dict, str, dict | None]
 
 
@@ -74,6 +74,10 @@ def scale(folder: Path) -> Iterator[Comparison]:
     yield "`MMDE.fit`, 100,000 paragraphs", job("mmde", large), "itself at 10,000", job("mmde", small)
 
 
+def limit(folder: Path) -> Iterator[Comparison]:
+    yield "`MMDE.fit`, 500,000 passages", job("mmde", write_task(folder, passages(), 500_000)), "", None
+
+
 def graph(folder: Path) -> Iterator[Comparison]:
     for size, files in sizes(folder).items():
         yield f"Neighbours, {size}", job("graph", files), "`NearestNeighbors`", job("sklearn_graph", files)
@@ -113,11 +117,13 @@ def default_at_scale(folder: Path) -> Iterator[Comparison]:
     out, model, files = folder / "out.csv", folder / "default.model", write_task(folder, sentences(), 100_000)
     ours, peer = command(*TEXTDA, "adapt", *files, "--out", out, "--save", model), encoder_script(files)
     yield "`adapt`, 100,000 sentences", ours, "encoder script", peer
+    fitted = {text for file in files for text, _ in read(str(file))}
+    unseen = [row for row in passages() if row[0] not in fitted]
     for size in PREDICTED:
-        new = write_task(folder, sentences(), 2 * size)[1]
+        new = write_rows(folder / "new.csv", unseen[:size])
         scaled = peer | {"seconds": peer["seconds"] + (size - 100_000) * peer["per text"]}
         yield (
-            f"`predict`, {size:,} sentences",
+            f"`predict`, {size:,} new texts",
             command(*TEXTDA, "predict", model, new, "--out", out),
             "encoder script",
             scaled,
@@ -171,7 +177,7 @@ def cell(run: dict) -> str:
 if __name__ == "__main__":
     cases = {
         case.__name__: case
-        for case in (words, predict, default, default_at_scale, solver, scale, graph, tsvm, start, rivals)
+        for case in (words, predict, default, default_at_scale, solver, scale, limit, graph, tsvm, start, rivals)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"by default all of: {', '.join(cases)}")

@@ -111,7 +111,7 @@ def test_a_complete_graph_keeps_the_points_at_any_scale(n, seed, scale):
 
 def test_the_order_of_rows_and_the_threads_do_not_matter(monkeypatch):
     X, _, domain = topic_matrix(20)
-    monkeypatch.setattr(lagrangian, "ROWS_PER_JOB", 16)
+    monkeypatch.setattr(lagrangian, "ROWS_PER_JOB", 4)
     order = np.random.default_rng(0).permutation(len(domain))
     monkeypatch.setattr(compiled, "thread_count", lambda: 1)
     first = MMDE().fit_transform(X, sample_domain=domain)
@@ -129,8 +129,8 @@ def test_transform_keeps_fitted_rows_and_interpolates_new_ones():
 
 def test_too_small_a_rank_is_grown(monkeypatch):
     X, _, domain = topic_matrix(40)
-    expected, schedule_for = MMDE().fit(X, sample_domain=domain).objective_, lowrank.schedule_for
-    monkeypatch.setattr(lowrank, "schedule_for", lambda *given: schedule_for(*given)._replace(rank=12))
+    expected = MMDE().fit(X, sample_domain=domain).objective_
+    monkeypatch.setattr(lowrank, "starting_rank", lambda problem: 12)
     model = MMDE().fit(X, sample_domain=domain)
     assert model.converged_ and model.rank_ > 12 and model.objective_ == pytest.approx(expected, rel=3e-3)
 
@@ -169,30 +169,53 @@ def test_refining_mends_a_local_violation_far_more_cheaply_than_a_shift():
     assert cost(refined) < cost(y) / 5
 
 
-def test_the_schedule_for_large_problems_reaches_the_same_optimum(monkeypatch):
+def test_jobs_side_by_side_and_the_sparse_certificate_reach_the_same_optimum(monkeypatch):
     X, _, domain = topic_matrix(15)
+    monkeypatch.setattr(lagrangian, "ROWS_PER_JOB", 4)
     monkeypatch.setattr(certificate, "DENSE_ROWS", 0)
     model = MMDE(n_neighbors=5).fit(X, sample_domain=domain)
     assert model.converged_
     assert model.objective_ == pytest.approx(exact_optimum(X, domain, model.edges_), rel=2e-3)
 
 
-def test_a_step_minimises_the_lagrangian_along_its_finite_difference_gradient():
+def test_sweeps_settle_where_the_finite_difference_gradient_of_the_lagrangian_vanishes():
     problem, rng = text_problem(4), np.random.default_rng(0)
-    start, degrees = rng.normal(size=(problem.size, 3)) / 2, np.bincount(problem.edges.ravel())[:, None]
-    stiffness = rng.uniform(0.5, 2, len(problem.edges))
+    start, (multipliers, stiffness) = rng.normal(size=(problem.size, 3)), rng.uniform(0.5, 2, (2, len(problem.edges)))
+
+    def errors(Y):
+        return squared_lengths(Y, problem.edges) - problem.lengths
 
     def value(Y):
-        errors = squared_lengths(Y, problem.edges) - problem.lengths
-        return problem.size * np.subtract(*problem.terms(Y)) + stiffness @ errors**2
+        return problem.size * np.subtract(*problem.terms(Y)) + multipliers @ errors(Y) + stiffness @ errors(Y) ** 2
 
-    nudges = 1e-6 * np.eye(start.size).reshape(-1, *start.shape)
-    descent = np.reshape([value(start - nudge) - value(start + nudge) for nudge in nudges], start.shape) / degrees
-    Y = start.copy()
-    lagrangian.Lagrangian(problem, stiffness).minimise(Y, penalty=2.0, steps=1)
-    step = Y - start
-    np.testing.assert_allclose(step / np.linalg.norm(step), descent / np.linalg.norm(descent), atol=1e-6)
-    assert value(Y) < min(value(start + 0.99 * step), value(start + 1.01 * step))
+    def gradient(Y):
+        return (
+            np.array([value(Y + step) - value(Y - step) for step in 1e-6 * np.eye(Y.size).reshape(-1, *Y.shape)]) / 2e-6
+        )
+
+    solver = lagrangian.Lagrangian(problem, start.copy(), multipliers)
+    solver.run(2_000, penalty=2.0, momentum=0.9, dual_step=0.0, stiffness=stiffness)
+    assert abs(gradient(solver.factor)).max() < 1e-5 < 1 < abs(gradient(start)).max()
+    np.testing.assert_allclose(solver.errors, errors(solver.factor), atol=1e-9)
+
+
+def test_a_distance_between_the_domains_that_dwarfs_the_variance_takes_few_sweeps():
+    X, _, domain = topic_matrix(200)
+    assert MMDE(variance_weight=1e-4, max_iter=600).fit(X, sample_domain=domain).converged_
+
+
+def test_an_edge_that_bridges_two_distant_clusters_takes_few_sweeps():
+    X, domain = two_gaussians(400, 20, 40, seed=0)
+    model = MVU(max_iter=1_500).fit(X, sample_domain=domain)
+    assert model.cross_edges_ == 1 and model.converged_
+
+
+@given(st.integers(0, 1000), st.integers(4, 60), st.sampled_from([0.01, 0.1, 1.0, 10.0]), st.sampled_from([1, 2, 30]))
+def test_small_problems_are_certified_whatever_the_weight_and_the_target(seed, n, weight, n_target):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 30)) * np.exp(rng.normal(size=(n, 1)) / 2)
+    domain = np.where(np.arange(n) < min(n_target, n // 2), -1, 1)
+    assert MMDE(n_neighbors=5, variance_weight=weight).fit(X, sample_domain=domain).converged_
 
 
 def test_a_large_solve_is_certified_and_builds_no_square_matrix():
@@ -254,7 +277,7 @@ def test_an_unfinished_solve_and_distant_domains_are_reported():
     ("model", "X", "message"),
     [
         (MMDE(solver="scs"), sparse.eye(5_000, format="csr"), "at most 1,500 rows.*lowrank"),
-        (MMDE(), sparse.eye(100_001, format="csr"), "at most 100,000 rows.*auto"),
+        (MMDE(), sparse.eye(500_001, format="csr"), "at most 500,000 rows.*auto"),
         (MMDE(solver="lowrnk"), np.eye(3), "Did you mean 'lowrank'"),
         (MMDE(n_neighbors=0), np.eye(3), "n_neighbors must be"),
         (MMDE(), np.ones((5, 2)), "2 different rows"),

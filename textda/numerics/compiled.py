@@ -9,7 +9,10 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import intrinsic
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -53,6 +56,22 @@ def kernel(function: Callable[..., Any]) -> Any:
     with suppress(RuntimeError, OSError):  # numba can write neither beside the package nor in the user's home
         compiled._cache = _ForgivingCache(function)  # what cache=True does, which offers no choice of class
     return compiled
+
+
+def _prefetch(typing_context: Any, array: Any, position: Any) -> Any:
+    """Ask the processor to start loading `array.flat[position]` into its cache. It changes no value."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(value) for value in (0, 3, 1)]  # to read, to keep close, and data rather than code
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *hints])
+
+    return numba.void(array, numba.intp), generate
+
+
+prefetch: Any = intrinsic(_prefetch)  # kernels call it as prefetch(array, position)
 
 
 def sparse_arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,9 +6,9 @@ from sklearn.utils.extmath import row_norms
 
 from textda.errors import TextdaError
 from textda.estimator import Matrix
-from textda.numerics.compiled import kernel, spans, sparse_arrays, thread_map
+from textda.numerics.compiled import kernel, prefetch, spans, sparse_arrays, thread_map
 
-EXACT_ROWS = 20_000  # the search among more sparse rows than this is approximate
+EXACT_ROWS = 40_000  # among more sparse rows than this, the approximate search is the quicker one
 POSTINGS = 600  # the rows that its inverted index keeps for each column
 SHORTLIST = 10  # the candidates that it measures exactly, for each neighbour wanted
 DENSE_BLOCK = 4_000_000  # distances held at once
@@ -83,10 +83,10 @@ def _heaviest_postings(X: sparse.csr_matrix) -> sparse.csc_matrix:
 @kernel
 def _insert(row: int, distance: float, indices: np.ndarray, distances: np.ndarray) -> None:
     """Put a row in its place in a list sorted by distance, dropping the last."""
-    at = len(indices) - 1
-    while at > 0 and distances[at - 1] > distance:
-        indices[at], distances[at] = indices[at - 1], distances[at - 1]
-        at -= 1
+    at, one = np.uint64(len(indices) - 1), np.uint64(1)  # unsigned indices are the quicker ones
+    while at > 0 and distances[at - one] > distance:
+        indices[at], distances[at] = indices[at - one], distances[at - one]
+        at -= one
     indices[at], distances[at] = row, distance
 
 
@@ -150,21 +150,28 @@ def _search_shortlist(
         terms = columns[indptr[query] : indptr[query + 1]]
         shortlist[:], rough[:] = -1, np.inf
         _accumulate(queries, query, postings, products)
+        farthest = np.inf
         for column in terms:
-            for row in posted[starts[column] : starts[column + 1]]:
+            for entry in range(np.uint64(starts[column]), np.uint64(starts[column + 1])):
+                row = posted[entry]
                 product, products[row] = products[row], 0
                 distance = norms[row] - 2 * product
-                if distance < rough[-1] and product != 0 and groups[row] != own[query]:
+                if distance < farthest and product != 0 and groups[row] != own[query]:
                     _insert(row, distance, shortlist, rough)
+                    farthest = rough[-1]
         if shortlist[indices.shape[1] - 1] < 0:  # too few rows share a term: choose among all
             _accumulate(queries, query, postings, products)
             shortlist[:], rough[:] = -1, np.inf
             _scan_all(products, norms, groups, own[query], shortlist, rough)
             products[:] = 0
         spread[terms] = values[indptr[query] : indptr[query + 1]]
-        for row in shortlist[shortlist >= 0]:
+        chosen = shortlist[shortlist >= 0]
+        for row in chosen:
+            prefetch(rows[1], rows[0][row])
+            prefetch(rows[2], rows[0][row])
+        for row in chosen:
             distance = norms[row]
-            for at in range(rows[0][row], rows[0][row + 1]):
+            for at in range(np.uint64(rows[0][row]), np.uint64(rows[0][row + 1])):
                 distance -= 2 * spread[rows[1][at]] * rows[2][at]
             if distance < distances[query, -1]:
                 _insert(row, distance, indices[query], distances[query])

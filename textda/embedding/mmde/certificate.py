@@ -30,7 +30,9 @@ def lower_bound(problem: Problem, multipliers: np.ndarray, factor: np.ndarray) -
     if n <= DENSE_ROWS:
         shift, direction = _shift_by_cholesky(slack, unit, tolerable)
     else:
-        shift, direction = _shift_by_trials(slack, unit, tolerable / 8)
+        # Those columns make S positive on the vector of ones, and change no other sign. The fourth t is just tolerable.
+        definite = _Operator(slack.matrix, problem.columns())
+        shift, direction = _shift_by_trials(definite, unit, 0.85 * tolerable / SHIFT_GROWTH**3)
     return float(-(multipliers + shift) @ problem.lengths), direction
 
 
@@ -69,9 +71,8 @@ def _shift_by_cholesky(slack: _Operator, unit: sparse.csr_matrix, shift: float) 
 def _shift_by_trials(slack: _Operator, unit: sparse.csr_matrix, shift: float) -> tuple[float, np.ndarray]:
     """Raise t from `shift` until conjugate gradients meet no negative curvature. Memory is linear in the edges."""
     rng = np.random.default_rng(0)
-    # Counting the columns' second term twice makes S positive on the vector of ones, and changes no other sign.
-    columns, direction = slack.columns * [1, np.sqrt(2)], rng.normal(size=unit.shape[0])
-    while (found := _negative_direction(_Operator(slack.matrix + shift * unit, columns), rng)) is not None:
+    direction = rng.normal(size=unit.shape[0])
+    while (found := _negative_direction(_Operator(slack.matrix + shift * unit, slack.columns), rng)) is not None:
         shift, direction = SHIFT_GROWTH * shift, found
     return shift, direction
 

@@ -46,7 +46,7 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
     cross_neighbors : int
         Further neighbours that each row takes from the other domain. The paper uses none.
     max_iter : int or None
-        The most steps that the solver may take. None allows at least 3,000.
+        The most steps that the solver may take, each a sweep over the rows. None allows at least 3,000.
     random_state : int, RandomState or None
         Seeds the low-rank solver's start.
     memory : str, joblib.Memory or None
@@ -67,7 +67,7 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         The number of edges that join the two domains.
     """
 
-    max_rows = 100_000
+    max_rows = 500_000
 
     def __init__(
         self,

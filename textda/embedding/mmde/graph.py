@@ -10,7 +10,7 @@ from sklearn.preprocessing import KernelCenterer
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from textda.estimator import Matrix
-from textda.numerics.compiled import kernel, spans
+from textda.numerics.compiled import kernel
 from textda.numerics.neighbours import nearest_neighbours
 
 
@@ -74,11 +74,20 @@ def _shortest_links(X: Matrix, pairs: np.ndarray) -> np.ndarray:
 
 def squared_lengths(X: Matrix, edges: np.ndarray) -> np.ndarray:
     """Return each edge's squared length, from the difference of its rows, which stays exact if they nearly coincide."""
-    X = X.astype(np.float64, copy=False)
     if sparse.issparse(X):
-        return _sparse_lengths(X.indptr, X.indices, X.data, X.shape[1], edges)
-    parts = [row_norms(X[edges[span, 0]] - X[edges[span, 1]], squared=True) for span in spans(len(edges), 10_000)]
-    return np.concatenate([np.empty(0), *parts])
+        return _sparse_lengths(X.indptr, X.indices, X.data.astype(np.float64, copy=False), X.shape[1], edges)
+    return _dense_lengths(np.require(X, np.result_type(X, np.float32), ["C", "W"]), edges)
+
+
+@kernel
+def _dense_lengths(X: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    lengths = np.empty(len(edges))
+    for edge in range(len(edges)):
+        i, j, total = edges[edge, 0], edges[edge, 1], 0.0
+        for k in range(X.shape[1]):
+            total += (np.float64(X[i, k]) - np.float64(X[j, k])) ** 2
+        lengths[edge] = total
+    return lengths
 
 
 @kernel

@@ -1,194 +1,183 @@
-"""The augmented Lagrangian of MMDE in a factor Y of the kernel, and its minimisation by conjugate gradients.
+"""The augmented Lagrangian of MMDE in a factor Y of the kernel, and Gauss-Seidel sweeps towards its saddle point.
 
-    n * objective(Y) + sum over edges of (multiplier * error + penalty * stiffness / 2 * error^2)
+    n * objective(Y) + sum over edges of (multiplier * error + penalty / 2 * error^2)
 
-An edge's error is its squared length in Y minus the one to keep. Along any line this is a quartic, so each step
-is exact, and costs two passes over the edges.
+An edge's error is its squared length in Y minus the one to keep. A sweep moves each point in turn, with Nesterov's
+momentum, and reads its neighbours from memory only once.
 """
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from textda.embedding.mmde.sdp import Problem
-from textda.numerics.compiled import kernel, spans, thread_map
+from textda.numerics.compiled import kernel, prefetch, spans, thread_map
 
-ROWS_PER_JOB = 2_048  # fixed, so that sums do not depend on the number of threads
+# The jobs of a wave run side by side, and do not see each other's moves. Neither number depends on the threads.
+ROWS_PER_JOB = 1_024
+WAVES = 6
+LEAST_CURVATURE = 0.3  # times the variance weight; it bounds the step of a point that hangs loose
+MOST_COUPLING = 130.0  # times the penalty; sweeps stall on a stiffer term that ties all points together
+MULTIPLIER, PENALTY, LENGTH, ERROR = range(4)  # the columns of the table of edges
+LOOKAHEAD = 6  # in neighbours
+CACHE_LINE = 16  # in single-precision numbers
 
 
 class Lagrangian:
-    """The augmented Lagrangian of a problem, with its current multipliers.
+    """A factor of the kernel with its velocity, and a multiplier for each edge.
 
-    `problem.edges` must be sorted by their first row. `stiffness` scales the penalty, for all edges or for each.
+    While the distance between the domains is stiffer than MOST_COUPLING, only a share of its pull acts at once. The
+    rest follows by degrees, as a multiplier does.
     """
 
-    def __init__(self, problem: Problem, stiffness: np.ndarray | float = 1.0) -> None:
-        n, edges = problem.size, problem.edges
-        self.problem = problem
-        self.multipliers = np.zeros(len(edges))
-        self._stiffness = np.broadcast_to(stiffness, len(edges))
-        self._edges = edges.astype(np.uint32)
+    def __init__(self, problem: Problem, factor: np.ndarray, multipliers: np.ndarray | float) -> None:
+        n, edges, weight, real = problem.size, problem.edges, problem.variance_weight, factor.dtype
+        self._least_curvature = LEAST_CURVATURE * weight
+        self._edges = np.zeros((len(edges), 4), real)  # a row for each, so that one read from memory fetches it all
+        self._edges[:, MULTIPLIER], self._edges[:, LENGTH] = multipliers, problem.lengths
         order = np.argsort(edges.T.ravel(), kind="stable")
         starts = np.concatenate([[0], np.cumsum(np.bincount(edges.ravel(), minlength=n))])
-        self._incidence = starts, self._edges[:, ::-1].T.ravel()[order], (order % len(edges)).astype(np.uint32)
-        self._objective = problem.contrast, problem.mass, float(problem.variance_weight)
+        incidence = starts, edges[:, ::-1].T.ravel()[order], order % len(edges)
+        self._incidence = tuple(array.astype(np.uint32) for array in incidence)
+        self._columns = (np.sqrt(n) * problem.columns()).astype(real)
+        self._diagonal = (n * weight * problem.mass).astype(real)
         rows = spans(n, ROWS_PER_JOB)
-        self._jobs = [(s.start, s.stop, *np.searchsorted(edges[:, 0], [s.start, s.stop]).tolist()) for s in rows]
+        waves = (rows[wave] for wave in spans(len(rows), -(-len(rows) // WAVES)))
+        self._waves = [[(job.start, job.stop, wave[0].start, len(wave)) for job in wave] for wave in waves]
+        self.restart_from(factor)
 
-    def minimise(self, Y: np.ndarray, penalty: float, steps: int) -> np.ndarray:
-        """Move `Y` in place by conjugate gradients, update the multipliers, and return the edges' errors.
+    def restart_from(self, factor: np.ndarray) -> None:
+        """Put the points at rest at `factor`, which the sweeps will overwrite. The edges keep their multipliers."""
+        self.factor, self._earlier = factor, factor.copy()
+        self._braking, self._lagging_pull = np.zeros(len(factor), bool), np.zeros_like(factor[0])
 
-        An edge's force is the derivative of the Lagrangian by its squared length. It becomes the next multiplier.
+    @property
+    def multipliers(self) -> np.ndarray:
+        """A copy of the edges' multipliers."""
+        return self._edges[:, MULTIPLIER].astype(np.float64)
+
+    @property
+    def errors(self) -> np.ndarray:
+        """The edges' errors after the last sweep. They lag by a move where two jobs of one wave share an edge."""
+        return self._edges[:, ERROR]
+
+    def run(
+        self, n_sweeps: int, penalty: float, momentum: float, dual_step: float, stiffness: np.ndarray | float = 1.0
+    ) -> None:
+        """Sweep the points. After each sweep, a multiplier rises by `dual_step` times its penalty times its error.
+
+        `stiffness` scales the penalty of each edge.
         """
-        problem, n, penalties = self.problem, self.problem.size, penalty * self._stiffness
-        gradient, direction = np.zeros_like(Y), np.zeros_like(Y)
-        linear, square = np.empty((2, len(self.multipliers)), dtype=Y.dtype)
-        self._sum(_measure_line, Y, Y, self._edges, self.multipliers, penalties, linear, square)
-        forces = self.multipliers + penalties * (square - problem.lengths)
-        means = np.stack([problem.contrast @ Y, problem.mass @ Y])
-        last_norm = np.inf
-        for _ in range(steps):
-            norm, overlap = self._sum(_find_gradient, Y, forces, self._incidence, self._objective, means, gradient)
-            if norm == 0:
-                break
-            momentum, last_norm = max(0.0, (norm - overlap) / last_norm), norm  # Polak-Ribiere
-            sums = self._sum(_update_direction, gradient, momentum, self._incidence[0], self._objective, direction)
-            line = self._sum(_measure_line, Y, direction, self._edges, forces, penalties, linear, square)
-            length = _step_length(sums, line, problem.variance_weight, n, means)
-            self._sum(_advance, direction, length, linear, square, penalties, Y, forces)
-        errors = (forces - self.multipliers) / penalties
-        self.multipliers = forces
-        return errors
-
-    def _sum(self, function: Callable, *arguments: Any) -> np.ndarray:
-        """Run a kernel on every job, and add up what it returns."""
-        if len(self._jobs) == 1:
-            return function(self._jobs[0], *arguments)
-        return np.sum(thread_map(lambda job: function(job, *arguments), self._jobs), axis=0)
-
-
-# Each kernel works on a job: (first row, end row, first edge, end edge). It returns sums over that job.
+        edges, lagging = self._edges, self._lagging_pull
+        edges[:, PENALTY] = penalty * stiffness
+        share = 1 / max(float(np.sum(self._columns[:, 0] ** 2)) / (MOST_COUPLING * penalty), 1.0)
+        pulls = np.einsum("ij,ik->jk", self._columns, self.factor)
+        pulls[0] = share * pulls[0] + (1 - share) * lagging
+        rates, objective = dual_step * edges[:, PENALTY], (self._columns, self._diagonal, share, pulls)
+        for _ in range(n_sweeps):
+            points = self.factor, self._earlier, self._braking
+            move = partial(_move_points, points, self._incidence, edges, objective, momentum, self._least_curvature)
+            for wave in self._waves:
+                pulls += sum(thread_map(move, wave))
+            self.factor, self._earlier = self._earlier, self.factor
+            edges[:, MULTIPLIER] += rates * edges[:, ERROR]
+            change = dual_step * (pulls[0] - lagging)
+            lagging += change
+            pulls[0] += (1 - share) * change
 
 
 @kernel
-def _find_gradient(
-    job: tuple,
-    Y: np.ndarray,
-    forces: np.ndarray,
+def _move_points(
+    points: tuple,
     incidence: tuple,
-    objective: tuple,
-    means: np.ndarray,
-    out: np.ndarray,
-) -> np.ndarray:
-    """Write half the gradient to `out`, and return its preconditioned products with itself and with the last one."""
-    (starts, others, edge_of), (contrast, mass, variance_weight) = incidence, objective
-    (n, rank), real = Y.shape, Y.dtype.type
-    shift, centre, row = means[0].astype(Y.dtype), means[1].astype(Y.dtype), np.empty(rank, Y.dtype)
-    sums = np.zeros(2)
-    for i in range(np.uint64(job[0]), np.uint64(job[1])):
-        pull, push = real(n * contrast[i]), real(n * variance_weight * mass[i])
-        for k in range(rank):
-            row[k] = pull * shift[k] - push * (Y[i, k] - centre[k])
-        for at in range(np.uint64(starts[i]), np.uint64(starts[i + np.uint64(1)])):
-            j, force = others[at], real(forces[edge_of[at]])
-            for k in range(rank):
-                row[k] += force * (Y[i, k] - Y[j, k])
-        norm = overlap = real(0)
-        for k in range(rank):
-            norm += row[k] * row[k]
-            overlap += row[k] * out[i, k]
-            out[i, k] = row[k]
-        degree = starts[i + np.uint64(1)] - starts[i]
-        sums[0] += norm / degree
-        sums[1] += overlap / degree
-    return sums
-
-
-@kernel
-def _update_direction(
-    job: tuple, gradient: np.ndarray, momentum: float, starts: np.ndarray, objective: tuple, D: np.ndarray
-) -> np.ndarray:
-    """Update the search direction D, and return contrast'D, mass'D, the slope along D and D's weighted square."""
-    (contrast, mass, _), rank, real = objective, D.shape[1], D.dtype.type
-    shift, centre = np.zeros(rank, D.dtype), np.zeros(rank, D.dtype)
-    slope = spread = 0.0
-    for i in range(np.uint64(job[0]), np.uint64(job[1])):
-        kept, scale = real(momentum), real(1 / (starts[i + np.uint64(1)] - starts[i]))
-        side, weight, product, square = real(contrast[i]), real(mass[i]), real(0), real(0)
-        for k in range(rank):
-            D[i, k] = kept * D[i, k] - scale * gradient[i, k]
-            product += D[i, k] * gradient[i, k]
-            square += D[i, k] * D[i, k]
-        for k in range(rank):
-            shift[k] += side * D[i, k]
-            centre[k] += weight * D[i, k]
-        slope += 2 * product
-        spread += mass[i] * square
-    return np.concatenate((shift, centre, np.array([slope, spread])))
-
-
-@kernel
-def _measure_line(
-    job: tuple,
-    Y: np.ndarray,
-    D: np.ndarray,
     edges: np.ndarray,
-    forces: np.ndarray,
-    penalties: np.ndarray,
-    linear: np.ndarray,
-    square: np.ndarray,
-) -> np.ndarray:
-    """Find how each edge's error grows at Y + tD, as linear * t + square * t^2, and return the quartic's sums."""
-    real = Y.dtype.type
-    forced = linear_linear = linear_square = square_square = 0.0
-    for edge in range(np.uint64(job[2]), np.uint64(job[3])):
-        i, j, a, b = edges[edge, 0], edges[edge, 1], real(0), real(0)
-        for k in range(Y.shape[1]):
-            change = D[i, k] - D[j, k]
-            a += change * (Y[i, k] - Y[j, k])
-            b += change * change
-        linear[edge], square[edge] = 2 * a, b
-        forced += forces[edge] * b
-        linear_linear += 4.0 * penalties[edge] * a * a
-        linear_square += 2.0 * penalties[edge] * a * b
-        square_square += penalties[edge] * b * b
-    return np.array([forced, linear_linear, linear_square, square_square])
-
-
-@kernel
-def _step_length(sums: np.ndarray, line: np.ndarray, variance_weight: float, n: int, means: np.ndarray) -> float:
-    """Return the step to a minimum of the quartic, found by bisection of its slope, and move `means` by it."""
-    shifts, slope, spread = sums[:-2].reshape(means.shape), sums[-2], sums[-1]
-    curvature = n * (np.sum(shifts[0] ** 2) - variance_weight * (spread - np.sum(shifts[1] ** 2)))
-    first, second, third = 2 * (curvature + line[0]) + line[1], 3 * line[2], 2 * line[3]
-    if slope >= 0 or third <= 0:
-        return 0.0
-    low, high = 0.0, 1e-3 * np.cbrt(-slope / third)
-    while slope + high * (first + high * (second + high * third)) < 0:
-        low, high = high, 2 * high
-    for _ in range(50):
-        t = (low + high) / 2
-        low, high = (t, high) if slope + t * (first + t * (second + t * third)) < 0 else (low, t)
-    means += low * shifts
-    return low
-
-
-@kernel
-def _advance(
+    objective: tuple,
+    momentum: float,
+    least_curvature: float,
     job: tuple,
-    D: np.ndarray,
-    length: float,
-    linear: np.ndarray,
-    square: np.ndarray,
-    penalties: np.ndarray,
+) -> np.ndarray:
+    """Move a job's points, and return the change in the pulls along the objective's two columns.
+
+    A point coasts on with its last move, and then takes a Newton step along its gradient. Its new position overwrites
+    the one before last, in `moved`. If the gradient opposed its motion, it brakes in the next sweep.
+    """
+    (Y, moved, braking), (starts, others, edge_of), (columns, diagonal, share, pulls) = points, incidence, objective
+    rank, real, most = Y.shape[1], Y.dtype.type, np.diff(starts[job[0] : job[1] + 1]).max()
+    move, ahead, gradient = np.empty(rank, Y.dtype), np.empty(rank, Y.dtype), np.empty(rank, Y.dtype)
+    spokes, errors, slopes = np.empty((most, rank), Y.dtype), np.empty(most, Y.dtype), np.empty(most, Y.dtype)
+    # Each job assumes that the others of its wave change the pulls as it does, so they do not overshoot together.
+    shift, centre, n_jobs = pulls[0].copy(), pulls[1].copy(), real(job[3])
+    for i in range(np.uint64(job[0]), np.uint64(job[1])):
+        start, kept = np.uint64(starts[i]), real(momentum / 2 if braking[i] else momentum)
+        degree = np.uint64(starts[i + np.uint64(1)]) - start
+        side, weight, push = columns[i, 0], columns[i, 1], diagonal[i]
+        coupling, tension = n_jobs * (real(share) * side * side + weight * weight), -push
+        for k in range(rank):
+            move[k] = kept * (Y[i, k] - moved[i, k])
+            ahead[k] = Y[i, k] + move[k]
+        for k in range(rank):
+            gradient[k] = side * shift[k] + weight * centre[k] + coupling * move[k] - push * ahead[k]
+
+        _measure_spokes(i, ahead, Y, moved, incidence, edges, job, spokes, errors)
+        for at in range(degree):
+            edge = edge_of[start + at]
+            force = edges[edge, MULTIPLIER] + edges[edge, PENALTY] * errors[at]
+            tension += force
+            for k in range(rank):
+                gradient[k] += force * spokes[at, k]
+
+        norm = uphill = bending = real(0)
+        for k in range(rank):
+            norm += gradient[k] * gradient[k]
+            uphill += gradient[k] * move[k]
+        for at in range(degree):
+            slope = real(0)
+            for k in range(rank):
+                slope += spokes[at, k] * gradient[k]
+            slopes[at] = slope
+            bending += edges[edge_of[start + at], PENALTY] * slope * slope
+        step = real(1 / (2 * bending / norm + abs(tension) + coupling + least_curvature)) if norm > 0 else real(0)
+
+        braking[i] = uphill > 0
+        for k in range(rank):
+            move[k] -= step * gradient[k]
+            moved[i, k] = Y[i, k] + move[k]
+        for k in range(rank):
+            shift[k] += n_jobs * real(share) * side * move[k]
+            centre[k] += n_jobs * weight * move[k]
+        for at in range(degree):
+            if others[start + at] < i:
+                edges[edge_of[start + at], ERROR] = errors[at] + step * (step * norm - 2 * slopes[at])
+    change = np.empty_like(pulls)
+    for k in range(rank):
+        change[0, k], change[1, k] = (shift[k] - pulls[0, k]) / n_jobs, (centre[k] - pulls[1, k]) / n_jobs
+    return change
+
+
+@kernel
+def _measure_spokes(
+    i: int,
+    position: np.ndarray,
     Y: np.ndarray,
-    forces: np.ndarray,
-) -> float:
-    """Take the step: move Y along D, and update the forces to match."""
-    moved, by, step = Y[job[0] : job[1]].ravel(), D[job[0] : job[1]].ravel(), Y.dtype.type(length)
-    for at in range(len(moved)):
-        moved[at] += step * by[at]
-    for edge in range(np.uint64(job[2]), np.uint64(job[3])):
-        forces[edge] += penalties[edge] * length * (linear[edge] + length * square[edge])
-    return 0.0
+    moved: np.ndarray,
+    incidence: tuple,
+    edges: np.ndarray,
+    job: tuple,
+    spokes: np.ndarray,
+    errors: np.ndarray,
+) -> None:
+    """Write the vectors from point i's neighbours to `position`, and those edges' errors."""
+    (starts, others, edge_of), (first, _, wave_start, _), rank = incidence, job, Y.shape[1]
+    start = np.uint64(starts[i])
+    for at in range(np.uint64(starts[i + np.uint64(1)]) - start):
+        later = min(np.int64(start + at) + LOOKAHEAD, len(others) - 1)
+        prefetch(edges, edges.shape[1] * np.int64(edge_of[later]))
+        coming = np.int64(others[later])
+        for k in range(0, rank, CACHE_LINE):
+            prefetch(moved if coming < wave_start else Y, coming * rank + k)
+        j, square = others[start + at], Y.dtype.type(0)
+        latest = moved if j < wave_start or first <= j < np.int64(i) else Y
+        for k in range(rank):
+            spokes[at, k] = position[k] - latest[j, k]
+            square += spokes[at, k] * spokes[at, k]
+        errors[at] = square - edges[edge_of[start + at], LENGTH]

@@ -1,7 +1,6 @@
 """The default solver: the method of multipliers on a thin factor of the kernel (Burer and Monteiro)."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,74 +13,82 @@ from textda.embedding.mmde.lagrangian import Lagrangian
 from textda.embedding.mmde.sdp import GAP_TOLERANCE, Problem, Solution
 from textda.estimator import Matrix
 
-RANK_STEP = 16  # a cache line of single-precision numbers
-MOST_STARTING_RANK = 128  # further columns gain less than the tolerance, and are added if the gap stays open
+RANK_STEP = 32  # compiled loops take this many single-precision numbers at a time
+MOST_STARTING_RANK = 160  # further columns gain less than the tolerance, and are added if the gap stays open
+FIRST_PENALTY = 0.15  # times the variance weight; a higher one holds the edges sooner, but slows the unfolding
+PENALTY_GROWTH = 1.22
+FIRST_ROUND = 10  # in sweeps
+DUAL_STEPS_PER_ROUND = 5  # at 10 the multipliers oscillate
 FEW_EDGES = 1_000  # problems this small are cheap to solve more exactly
-REFINING_STEPS = 100
+REFINING_SWEEPS, REFINING_RANK = 40, 8
 SHORT_EDGE = 0.05  # as a share of the mean squared length; shorter edges are no stiffer than this
+GREAT_FORCE = 3.0  # times the variance weight; on text, few edges bear more
+STIFFENING = 0.75  # the power to which an edge's penalty follows its need; at 1, the stiff edges slow their points
 
 
-class Schedule(NamedTuple):
-    """The settings of the method of multipliers for one problem."""
-
-    rank: int  # the factor's columns at the start
-    round_steps: int  # between updates of the multipliers
-    penalty: float  # at the start
-    penalty_growth: float
-    max_steps: int
-    large: bool  # whether each edge has its own stiffness, and the multipliers are refined before they are certified
-
-
-def schedule_for(problem: Problem, max_steps: int | None) -> Schedule:
-    """Choose the settings by the problem's size."""
-    n, weight = problem.size, max(problem.variance_weight, 0.1)
-    max_steps = max_steps or int(np.clip(5e7 / len(problem.edges), 3_000, 100_000))
-    lines = 1 if problem.rigid else max(1, round(8.5 * n**0.25 / RANK_STEP))  # on text, the optimum needs no more
-    rank = min(RANK_STEP * lines, MOST_STARTING_RANK)
-    if n > certificate.DENSE_ROWS and not problem.rigid:
-        return Schedule(rank, 56, 1.2 * weight, 1.5, max_steps, large=True)
-    return Schedule(rank, int(34 * max(1, n / 800) ** 0.2), 3.0 * weight, 1.25, max_steps, large=False)
+def starting_rank(problem: Problem) -> int:
+    """Return the factor's columns at the start. On text, the optimum needs about 12 n^(1/4)."""
+    if problem.rigid:
+        return RANK_STEP // 2  # in double precision
+    return min(RANK_STEP * max(1, round(12 * problem.size**0.25 / RANK_STEP)), MOST_STARTING_RANK)
 
 
 def solve_low_rank(problem: Problem, X: Matrix, max_steps: int | None, rng: np.random.RandomState) -> Solution:
-    """Solve the problem, starting from a random projection of its points `X`."""
-    plan, order, scale = schedule_for(problem, max_steps), _walk_order(problem), problem.lengths.mean()
-    start = _first_factor(problem, X, plan.rank, rng)[order]
-    Y, gap, steps = _optimise(replace(problem, lengths=problem.lengths / scale).renumbered(order), start, plan, rng)
-    factor = Y[np.argsort(order)].astype(np.float64) * np.sqrt(scale)
-    return Solution(factor, problem.residual(factor), gap, steps)
+    """Solve the problem in at most `max_steps` sweeps, starting from a random projection of its points `X`."""
+    order, scale = _walk_order(problem), problem.lengths.mean()
+    start = _first_factor(problem, X, starting_rank(problem), rng)[order]
+    max_steps = max_steps or int(np.clip(5e7 / len(problem.edges), 3_000, 100_000))
+    solution = _optimise(replace(problem, lengths=problem.lengths / scale).renumbered(order), start, max_steps, rng)
+    return replace(solution, factor=np.multiply(solution.factor[np.argsort(order)], np.sqrt(scale), dtype=np.float64))
 
 
-def _optimise(
-    problem: Problem, Y: np.ndarray, plan: Schedule, rng: np.random.RandomState
-) -> tuple[np.ndarray, float, int]:
-    """Raise the penalty until the edges hold. If the gap is then too wide, add rank and lengthen the rounds."""
-    lagrangian, penalty = Lagrangian(problem, _stiffness(problem) if plan.large else 1.0), plan.penalty
-    round_steps, steps, last_residual = plan.round_steps, 0, np.inf
-    aim = 0.9 * min(problem.residual_tolerance, 1e-4 if len(problem.edges) < FEW_EDGES else 1)
+def _optimise(problem: Problem, start: np.ndarray, max_steps: int, rng: np.random.RandomState) -> Solution:
+    """Raise the penalty until the edges hold. If the gap is then too wide, add rank and lengthen the rounds.
+
+    A longer round has more momentum and smaller steps of the multipliers, so it nears the classical method.
+    """
+    weight, n_edges = problem.variance_weight, len(problem.edges)
+    lagrangian = Lagrangian(problem, start, weight * problem.size / n_edges)
+    penalty, sweeps, steps, last_residual = FIRST_PENALTY * weight, FIRST_ROUND, 0, np.inf
+    stiffness = _stiffness(problem)
+    aim = 0.9 * min(problem.residual_tolerance, 1e-4 if n_edges < FEW_EDGES else 1)
     with progress.step("Solving MMDE") as advance:
         while True:
-            round_steps = min(round_steps, plan.max_steps - steps)
-            errors = lagrangian.minimise(Y, penalty, round_steps)
-            steps += round_steps
-            advance(round_steps)
-            residual = float(np.linalg.norm(errors) / np.linalg.norm(problem.lengths))
-            if residual > aim and steps < plan.max_steps:
-                penalty *= plan.penalty_growth
+            count = min(sweeps, max_steps - steps)
+            momentum, dual_step = 1 - 0.5 / sweeps, DUAL_STEPS_PER_ROUND / sweeps
+            lagrangian.run(count, penalty, momentum, dual_step, stiffness * _load(problem, lagrangian.multipliers))
+            steps += count
+            advance(count)
+            residual = np.sqrt(np.sum(lagrangian.errors**2) / np.sum(problem.lengths**2))
+            if residual > aim and steps < max_steps:
+                penalty *= PENALTY_GROWTH
                 if residual > 0.9 * last_residual:  # stalled: the rounds are too short to settle
-                    round_steps += round_steps // 3
+                    sweeps += sweeps // 3
                 last_residual = residual
                 continue
-            multipliers = lagrangian.multipliers
-            if plan.large:
-                multipliers = refined_multipliers(problem, multipliers, rng)
-            bound, direction = certificate.lower_bound(problem, multipliers / problem.size, Y)
-            gap = problem.gap(Y, bound)
-            if gap <= GAP_TOLERANCE or steps == plan.max_steps:
-                return Y, gap, steps
+            Y = lagrangian.factor
+            gap, direction = _certify(problem, Y, lagrangian.multipliers, rng)
+            solution = Solution(Y, problem.residual(Y), gap, steps)
+            if problem.is_solved_by(solution) or steps == max_steps:
+                return solution
             if _needs_rank(Y):
-                Y = _widen(Y, direction, rng)
-            penalty, round_steps, last_residual = penalty / 2, round_steps + round_steps // 2, np.inf
+                lagrangian.restart_from(_widen(Y, direction, rng))
+            penalty, sweeps, last_residual = penalty / 4, sweeps + sweeps // 2, np.inf
+
+
+def _certify(
+    problem: Problem, Y: np.ndarray, multipliers: np.ndarray, rng: np.random.RandomState
+) -> tuple[float, np.ndarray]:
+    """Return the duality gap, and a column that `Y` lacks. Refining the multipliers helps on most large graphs."""
+
+    def attempt(candidates: np.ndarray) -> tuple[float, np.ndarray]:
+        bound, direction = certificate.lower_bound(problem, candidates / problem.size, Y)
+        return problem.gap(Y, bound), direction
+
+    if problem.size <= certificate.DENSE_ROWS:
+        return attempt(multipliers)
+    refined = attempt(refined_multipliers(problem, multipliers, rng))
+    return refined if refined[0] <= GAP_TOLERANCE else min(refined, attempt(multipliers), key=lambda each: each[0])
 
 
 def refined_multipliers(problem: Problem, multipliers: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
@@ -90,18 +97,23 @@ def refined_multipliers(problem: Problem, multipliers: np.ndarray, rng: np.rando
     The certificate raises all of them by what the worst place needs, and in a large corpus that is some pair of near
     copies. The nearest dual feasible point is the multiplier update of the same problem with every length zero.
     """
-    lagrangian = Lagrangian(replace(problem, lengths=np.zeros(len(multipliers))))
-    lagrangian.multipliers = multipliers
-    start = rng.normal(scale=0.02, size=(problem.size, RANK_STEP)).astype(np.float32)
-    lagrangian.minimise(start, problem.variance_weight, REFINING_STEPS)
-    return lagrangian.multipliers
+    start = rng.normal(scale=0.05, size=(problem.size, REFINING_RANK)).astype(np.float32)
+    lagrangian = Lagrangian(replace(problem, lengths=np.zeros(len(multipliers))), start, multipliers)
+    lagrangian.run(REFINING_SWEEPS, problem.variance_weight, momentum=0.9, dual_step=0.0)
+    return multipliers + problem.variance_weight * lagrangian.errors
 
 
 def _stiffness(problem: Problem) -> np.ndarray:
     """Scale each edge's penalty up where its multiplier would lag: on short edges, and on those between hubs."""
     degrees = np.bincount(problem.edges.ravel())[problem.edges]
-    stiffness = ((1 / degrees).sum(axis=1) * np.maximum(problem.lengths, SHORT_EDGE)) ** -0.75
+    stiffness = ((1 / degrees).sum(axis=1) * np.maximum(problem.lengths, SHORT_EDGE)) ** -STIFFENING
     return stiffness / np.median(stiffness)
+
+
+def _load(problem: Problem, multipliers: np.ndarray) -> np.ndarray:
+    """Scale the penalty up further on an edge under great force, such as the one bridge between two clusters."""
+    forces = abs(multipliers) * np.sqrt(problem.lengths) / problem.variance_weight
+    return np.maximum(forces / GREAT_FORCE, 1) ** STIFFENING
 
 
 def _walk_order(problem: Problem) -> np.ndarray:
@@ -115,7 +127,7 @@ def _first_factor(problem: Problem, X: Matrix, rank: int, rng: np.random.RandomS
     Y = X @ (rng.randint(2, size=(X.shape[1], rank), dtype=bool) - np.float32(0.5))
     Y = Y - Y.mean(axis=0)
     Y /= np.sqrt(squared_lengths(Y, problem.edges).mean())
-    Y += rng.normal(scale=0.1 / np.sqrt(rank), size=Y.shape)
+    Y += rng.uniform(-0.17, 0.17, size=Y.shape) / np.sqrt(rank)
     return np.ascontiguousarray(Y, dtype=np.float64 if problem.rigid else np.float32)
 
 

@@ -30,6 +30,13 @@ class Problem:
         """The number of points."""
         return len(self.mass)
 
+    def columns(self) -> np.ndarray:
+        """Return C such that the objective of a centred Y is |C'Y|^2 - variance_weight * sum(mass * |Y_i|^2).
+
+        The second column counts the mean twice. That draws Y to the centre, where the objective alone is indifferent.
+        """
+        return np.column_stack([self.contrast, np.sqrt(2 * self.variance_weight) * self.mass])
+
     def renumbered(self, order: np.ndarray) -> "Problem":
         """Return the same problem with point `order[i]` as point i, and the edges sorted."""
         edges = np.sort(np.argsort(order)[self.edges], axis=1)
