@@ -55,7 +55,7 @@ def timed(work: Callable[[], Any], runs: int = 1) -> tuple[float, Any]:
 def mmde(task: Task, **settings: Any) -> dict:
     X = task.vectorise()
     MMDE().fit(X[:300])  # loads the compiled kernels
-    seconds, model = timed(lambda: MMDE(**settings).fit(X, sample_domain=task.domain), 5 if len(task.y) < 2_000 else 1)
+    seconds, model = timed(lambda: MMDE(**settings).fit(X, sample_domain=task.domain), 5 if len(task.y) < 20_000 else 1)
     Z = model.transform(X)
     return {
         "seconds": seconds,

@@ -147,11 +147,11 @@ def _search_shortlist(
     products, spread = np.zeros(len(norms)), np.zeros(len(starts) - 1)
     shortlist, rough = np.empty(SHORTLIST * indices.shape[1], np.int64), np.empty(SHORTLIST * indices.shape[1])
     for query in range(len(indices)):
-        terms = columns[indptr[query] : indptr[query + 1]]
+        terms, weights = columns[indptr[query] : indptr[query + 1]], values[indptr[query] : indptr[query + 1]]
         shortlist[:], rough[:] = -1, np.inf
         _accumulate(queries, query, postings, products)
         farthest = np.inf
-        for column in terms:
+        for column in terms[np.argsort(-np.abs(weights))]:  # the best rows come early, so few are inserted in vain
             for entry in range(np.uint64(starts[column]), np.uint64(starts[column + 1])):
                 row = posted[entry]
                 product, products[row] = products[row], 0
@@ -164,11 +164,12 @@ def _search_shortlist(
             shortlist[:], rough[:] = -1, np.inf
             _scan_all(products, norms, groups, own[query], shortlist, rough)
             products[:] = 0
-        spread[terms] = values[indptr[query] : indptr[query + 1]]
+        spread[terms] = weights
         chosen = shortlist[shortlist >= 0]
         for row in chosen:
-            prefetch(rows[1], rows[0][row])
-            prefetch(rows[2], rows[0][row])
+            for at in range(rows[0][row], rows[0][row + 1], 8):  # a cache line of values
+                prefetch(rows[1], at)
+                prefetch(rows[2], at)
         for row in chosen:
             distance = norms[row]
             for at in range(np.uint64(rows[0][row]), np.uint64(rows[0][row + 1])):
