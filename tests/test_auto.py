@@ -139,6 +139,29 @@ def test_every_source_row_is_learned_from_beyond_the_sample():
     assert accuracy(sampled.predict(target), truth) > accuracy(whole.predict(target), truth) - 0.05
 
 
+def test_a_rare_class_is_judged_alike_whether_or_not_the_source_fits_in_the_sample():
+    (source, labels), (target, _) = (topic_texts({"ham": 1_900, "spam": 100}, "a", seed, 6) for seed in (0, 1))
+    sampled, whole = (fit(source, labels, target, settings={"sample_size": size}) for size in (600, 4_000))
+    assert sampled.class_mix_["spam"] == pytest.approx(whole.class_mix_["spam"], abs=0.02)
+    confidences = [model.predict_proba(target).max(axis=1).mean() for model in (sampled, whole)]
+    assert confidences[0] == pytest.approx(confidences[1], abs=0.02)
+
+
+@pytest.mark.parametrize("sample_size", [400, 4_000])
+def test_a_slight_shift_is_told_from_none_whether_or_not_the_source_fits_in_the_sample(sample_size):
+    rng, y, domain = np.random.default_rng(0), np.arange(4_000) % 2, np.repeat([1, -1], 2_000)
+    X, likeness = rng.normal(size=(4_000, 30)) + 3 * np.outer(y, np.eye(30)[0]), []
+
+    def quantifier(evidence):
+        likeness.append(evidence.likeness)
+        return evidence.source_prior
+
+    for shift in (0, 2.5):
+        X[domain < 0, 1] += shift
+        AutoAdapter(sample_size=sample_size, quantifier=quantifier, n_rounds=0).fit(X, y, domain)
+    assert likeness[0] > 0.9 and likeness[-1] < 0.1
+
+
 def test_some_shares_may_be_stated_and_the_rest_estimated():
     source, labels = topic_texts({"ham": 100, "spam": 100, "guns": 100}, "a")
     model = fit(source, labels, TARGET, class_mix={"guns": 0})

@@ -75,7 +75,7 @@ def gaussian_evidence(mix, offset=0.0, separation=2.5, n=6_000, seed=0):
         separation * (separation * np.eye(k)[c] + rng.normal(size=(n, k))) for c in (source_codes, target_codes)
     )
     target[:, 0] += offset
-    return Evidence(target, target, source, source_codes, np.full(k, n / k), 0.05 if offset else 0.0)
+    return Evidence(target, target, source, source_codes, np.full(k, n / k), 0.05 if offset else 0.0, 1 / n)
 
 
 @pytest.mark.parametrize("name", QUANTIFIERS)

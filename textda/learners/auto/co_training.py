@@ -11,7 +11,7 @@ from textda.learners.auto.ridge import TargetRidge
 from textda.learners.auto.source_model import SourceModel
 from textda.numerics.class_prior import LEAST_SHARE, completed_mix, offsets_for_labels, offsets_for_mix
 
-SLACK_ROWS = 0.25
+SLACK_ROWS = 0.25  # the biases may miss a class's share by this many rows
 
 
 class Adaptation(NamedTuple):

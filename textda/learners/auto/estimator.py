@@ -22,6 +22,8 @@ from textda.learners.auto.source_model import SourceModel
 from textda.learners.auto.training import TrainingViews, Vectors
 from textda.numerics.class_prior import stated_mix
 
+SAMPLE_SIZE = 3_000  # the time is cubic in it
+SAMPLE_SIZE_WITH_VECTORS = 4_000  # beside encoding, that time matters less
 TIE = 0.05  # in log odds
 
 
@@ -34,9 +36,10 @@ class AutoAdapter(DomainClassifier):
         The target's class prior, or some of its shares. Those that are left out are estimated.
     n_rounds : int
         The number of rounds of pseudo-labelling.
-    sample_size : int
+    sample_size : int or None
         The rounds use at most this many target rows, and calibration half as many labelled ones. `X` is learned from
-        every labelled row, and `vectors` from up to twice this many.
+        every labelled row, and `vectors` from up to one and a half times this many. None is 4,000 with `vectors`, and
+        3,000 without.
     random_state : int, RandomState or None
     quantifier : {"offset_em", "em", "adjusted_count"} or callable
         How the class prior is estimated. See `textda.learners.auto.quantifiers`.
@@ -71,7 +74,7 @@ class AutoAdapter(DomainClassifier):
         self,
         class_mix: Mapping[Any, float] | None = None,
         n_rounds: int = 5,
-        sample_size: int = 3_000,
+        sample_size: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
         quantifier: str | Quantifier = "offset_em",
         cascade: bool = True,
@@ -111,7 +114,9 @@ class AutoAdapter(DomainClassifier):
             This says how many identical rows each one stands for. It affects only the class mix.
         """
         check_count("n_rounds", self.n_rounds, least=0)
-        check_count("sample_size", self.sample_size, least=2)
+        default_size = SAMPLE_SIZE if vectors is None else SAMPLE_SIZE_WITH_VECTORS
+        sample_size = default_size if self.sample_size is None else self.sample_size
+        check_count("sample_size", sample_size, least=2)
         if not callable(self.quantifier) and self.quantifier not in QUANTIFIERS:
             raise unknown_name("quantifier", str(self.quantifier), QUANTIFIERS)
         X, is_labelled = self._fit_input(X, sample_domain)
@@ -129,7 +134,7 @@ class AutoAdapter(DomainClassifier):
         counts, rng = np.ones(len(codes)) if counts is None else counts, check_random_state(self.random_state)
         # NumPy and SciPy each bring a pool of BLAS threads. Used in turn, the two spin against each other.
         with threadpool_limits(1, user_api="blas"):
-            training = TrainingViews(X, vectors, codes, domains, counts, self.sample_size, rng)
+            training = TrainingViews(X, vectors, codes, domains, counts, sample_size, rng)
             self._fit_views(training, codes, domains, name_vectors, stated)
         return self
 
@@ -173,8 +178,8 @@ class AutoAdapter(DomainClassifier):
         quantifier = self.quantifier if callable(self.quantifier) else QUANTIFIERS[self.quantifier]
 
         def adapt(model: SourceModel, labels: np.ndarray) -> tuple[Adaptation, PriorMatcher]:
-            first = model.target_scores
-            evidence = Evidence(first, first, model.held_out, codes[rows.labelled], sizes, model.offset_variance)
+            first, variances = model.target_scores, (model.offset_variance, model.unshifted_variance)
+            evidence = Evidence(first, first, model.held_out, codes[rows.labelled], sizes, *variances)
             matcher = PriorMatcher(quantifier, evidence, stated, labels)
             return co_train(model, labels, matcher, self.n_rounds), matcher
 

@@ -14,6 +14,8 @@ SHARPNESS = 2.0  # pseudo-labels are drawn at this multiple of the calibrated lo
 EVEN_SHIFT = 0.003  # the offset variance at which half of an observed offset is put down to the domain
 SOURCE_PRIOR_WEIGHT = 0.1  # the strength of a Dirichlet prior around the source's mix, as a share of the target
 HALF_TRUSTED_ROWS = 20
+CHANCE_RATIO = 2.0  # an offset variance up to this multiple of the unshifted one counts as no shift
+LIKENESS_DECAY = 4  # beyond it, likeness falls with this power of the variance
 
 
 class Evidence(NamedTuple):
@@ -31,6 +33,8 @@ class Evidence(NamedTuple):
         The number of labelled rows of each class, including those beyond the sample.
     offset_variance : float
         The posterior variance of the target's mean score. It grows as the domains differ.
+    unshifted_variance : float
+        What that variance would be if the target were a sample of the source.
     """
 
     target_scores: np.ndarray
@@ -39,22 +43,17 @@ class Evidence(NamedTuple):
     source_codes: np.ndarray
     source_sizes: np.ndarray
     offset_variance: float
+    unshifted_variance: float
 
     @property
     def source_prior(self) -> np.ndarray:
         return _shares(self.source_sizes)
 
     @property
-    def unshifted_variance(self) -> float:
-        """The offset variance that a sample of the source itself would show, at about the target's mix."""
-        sampled = np.maximum(np.bincount(self.source_codes, minlength=len(self.source_sizes)), 1)
-        return float(np.sum(softmax(self.target_scores.astype(np.float32), axis=1).mean(axis=0) ** 2 / sampled))
-
-    @property
     def likeness(self) -> float:
         """Near 1 if the target could be a sample of a well-stocked source, and near 0 otherwise."""
-        within_noise = min(2 * self.unshifted_variance / max(self.offset_variance, 1e-12), 1)
-        return within_noise**4 * trust(self.source_sizes.mean()) ** 2
+        within_noise = min(CHANCE_RATIO * self.unshifted_variance / max(self.offset_variance, 1e-12), 1)
+        return within_noise**LIKENESS_DECAY * trust(self.source_sizes.mean()) ** 2
 
 
 Quantifier: TypeAlias = Callable[[Evidence], np.ndarray]
@@ -88,10 +87,7 @@ def offset_em(evidence: Evidence, n_steps: int = 4) -> np.ndarray:
 
 def em(evidence: Evidence, n_steps: int = 500) -> np.ndarray:
     """The maximum-likelihood prior if only the prior has shifted (Saerens, Latinne and Decaestecker 2002)."""
-    likelihoods, prior = softmax(evidence.target_scores, axis=1) + 1e-30, evidence.source_prior
-    for _ in range(n_steps):
-        prior = _shares(prior * ((1 / (likelihoods @ prior)) @ likelihoods))
-    return prior
+    return _em_steps(_likelihoods(evidence), evidence.source_prior, n_steps)
 
 
 def _shrunken_em(evidence: Evidence) -> np.ndarray:
@@ -99,11 +95,23 @@ def _shrunken_em(evidence: Evidence) -> np.ndarray:
 
     Returns the rows' mean posterior under that prior, so that rows whose class is plain still count as they are.
     """
-    likelihoods, estimate = softmax(evidence.target_scores, axis=1) + 1e-30, em(evidence, 50)
+    likelihoods = _likelihoods(evidence)
+    estimate = _em_steps(likelihoods, evidence.source_prior, 50)
     deviance = 2 * np.sum(np.log(likelihoods @ estimate) - np.log(likelihoods @ evidence.source_prior))
     by_chance = (len(estimate) - 1) * (1 + len(likelihoods) / len(evidence.source_codes))
     prior = estimate + by_chance / max(deviance, by_chance) * (evidence.source_prior - estimate)
-    return _shares(prior * ((1 / (likelihoods @ prior)) @ likelihoods))
+    return _em_steps(likelihoods, prior, 1)
+
+
+def _likelihoods(evidence: Evidence) -> np.ndarray:
+    return softmax(evidence.target_scores, axis=1) + 1e-30
+
+
+def _em_steps(likelihoods: np.ndarray, prior: np.ndarray, n_steps: int) -> np.ndarray:
+    """Replace the prior by the rows' mean posterior under it, `n_steps` times."""
+    for _ in range(n_steps):
+        prior = _shares(prior * ((1 / (likelihoods @ prior)) @ likelihoods))
+    return prior
 
 
 def adjusted_count(evidence: Evidence) -> np.ndarray:

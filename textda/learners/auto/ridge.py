@@ -24,6 +24,8 @@ class Posterior(NamedTuple):
         The leave-one-out scores of the sampled labelled rows.
     covariance : ndarray of shape (n_target, n_target)
         The posterior covariance of the target rows' scores, in units of the noise variance.
+    observed : ndarray
+        The numbers of the labelled rows on which that covariance is conditioned.
     update : callable
         Maps dual coefficients of the target rows to the change that they make to `coef`.
     """
@@ -31,6 +33,7 @@ class Posterior(NamedTuple):
     coef: np.ndarray
     held_out: np.ndarray
     covariance: np.ndarray
+    observed: np.ndarray
     update: Callable[[np.ndarray], np.ndarray]
 
 

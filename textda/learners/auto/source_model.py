@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
 from textda.learners.auto.calibration import stack
@@ -50,7 +51,7 @@ class SourceModel:
         name_vectors: np.ndarray | None,
     ) -> None:
         one_hot, labelled = np.eye(n_classes, dtype=np.float32), rows.labelled
-        balanced = _balanced(codes, weights, n_classes)
+        self._codes, balanced = codes, _balanced(codes, weights, n_classes)
         targets = (one_hot - (np.bincount(codes, balanced, n_classes) / balanced.sum()).astype(np.float32))[codes]
         sizes = np.bincount(codes[labelled], minlength=n_classes)[codes[labelled]]
         # Leaving a row out tilts the class balance against it, which would hide the skill of a small sample.
@@ -88,6 +89,13 @@ class SourceModel:
         n = len(self.target_scores)
         shared = [(each.covariance.sum(dtype=np.float64) - each.covariance.trace()) for each in self.posteriors]
         return max(float(np.average(shared, weights=self.scales**2)), 0) / max(n * (n - 1), 1)
+
+    @property
+    def unshifted_variance(self) -> float:
+        """The offset variance that a sample of the source itself would show, at about the target's mix."""
+        mix = softmax(self.target_scores.astype(np.float32), axis=1).sum(axis=0) / max(len(self.target_scores), 1)
+        sizes = [np.bincount(self._codes[each.observed], minlength=len(mix)) for each in self.posteriors]
+        return float(np.average(np.sum(mix**2 / np.maximum(sizes, 1), axis=1), weights=self.scales**2))
 
 
 def _balanced(codes: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:

@@ -94,7 +94,7 @@ class TrainingViews:
         self.views.append(SparseView(X, self.rows, blocks, rng.randint(2**31)))
 
     def _add_vectors(self, vectors: Vectors, sample_size: int) -> None:
-        numbers = np.r_[self.rows.labelled, self.rows.further[: 3 * sample_size // 2]]
+        numbers = np.r_[self.rows.labelled, self.rows.further[:sample_size]]
         encoded = vectors(np.r_[numbers, self.rows.target])
         self.vector_centre = encoded.mean(axis=0)  # encoders crowd all texts into a narrow cone
         training, target = np.split(normalize(encoded - self.vector_centre), [len(numbers)])

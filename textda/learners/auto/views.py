@@ -49,15 +49,23 @@ class SparseView:
         return float(np.mean(self.target.power(2) @ (self.labelled.getnnz(axis=0) > 0)))
 
     def fit(self, targets: np.ndarray, weights: np.ndarray) -> Posterior:
-        """Fit all labelled rows by coordinate descent, and the sample also through its kernel matrix."""
+        """Fit all labelled rows by coordinate descent, and the sample also through its kernel matrix.
+
+        The leave-one-out scores are those of a model in two stages: the further rows, then the sample. The two have
+        different class mixes, which tilts that model. So its scores are moved to the full model's mean.
+        """
         rows, (among_labelled, between, among_target) = self._rows, self._kernels
-        model = RidgeDescent(self._X, targets, weights, self._seed)
+        model, centre = RidgeDescent(self._X, targets, weights, self._seed), np.asarray(self._X.mean(axis=0))[0]
         model.solve(rows.further)
         residuals = (targets[rows.labelled] - scores(self.labelled, model.coef)).astype(np.float32)
+        staged_mean = scores(centre, model.coef)
         model.solve(np.r_[rows.further, rows.labelled, rows.copies])
 
         factor = inverse_factor(among_labelled + 1, 1 / weights[rows.labelled])  # adding 1 gives an intercept
-        errors = factor.T @ (factor @ residuals) / np.einsum("ij,ij->j", factor, factor)[:, None]
+        sample_duals = factor.T @ (factor @ residuals)
+        held_out = targets[rows.labelled] - sample_duals / np.einsum("ij,ij->j", factor, factor)[:, None]
+        if len(rows.further):
+            held_out += scores(centre, model.coef) - staged_mean - (self.labelled @ centre + 1) @ sample_duals
         explained = linalg.blas.strmm(1.0, factor, between.T + 1, lower=1, overwrite_b=1)
 
         def update(duals: np.ndarray) -> np.ndarray:
@@ -67,7 +75,7 @@ class SparseView:
 
         covariance = among_target - explained.T @ explained
         covariance += 1
-        return Posterior(model.coef, targets[rows.labelled] - errors, covariance, update)
+        return Posterior(model.coef, held_out, covariance, rows.labelled, update)
 
 
 class DenseView:
@@ -91,4 +99,6 @@ class DenseView:
         leverage = weights[:n] * np.square(design[:n] @ root).sum(axis=1, keepdims=True)
         held_out = (scores(self.labelled, coef) - leverage * targets[:n]) / (1 - leverage)
         whitened = (target @ root).astype(np.float32)
-        return Posterior(coef, held_out, whitened @ whitened.T, lambda duals: root @ (whitened.T @ duals))
+        return Posterior(
+            coef, held_out, whitened @ whitened.T, self._numbers, lambda duals: root @ (whitened.T @ duals)
+        )
