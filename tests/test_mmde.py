@@ -199,9 +199,10 @@ def test_sweeps_settle_where_the_finite_difference_gradient_of_the_lagrangian_va
     np.testing.assert_allclose(solver.errors, errors(solver.factor), atol=1e-9)
 
 
-def test_a_distance_between_the_domains_that_dwarfs_the_variance_takes_few_sweeps():
+@pytest.mark.parametrize("weight", [1e-4, 1e30])
+def test_one_term_that_dwarfs_the_other_takes_few_sweeps(weight):
     X, _, domain = topic_matrix(200)
-    assert MMDE(variance_weight=1e-4, max_iter=600).fit(X, sample_domain=domain).converged_
+    assert MMDE(variance_weight=weight, max_iter=600).fit(X, sample_domain=domain).converged_
 
 
 def test_an_edge_that_bridges_two_distant_clusters_takes_few_sweeps():

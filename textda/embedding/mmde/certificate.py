@@ -30,9 +30,9 @@ def lower_bound(problem: Problem, multipliers: np.ndarray, factor: np.ndarray) -
     if n <= DENSE_ROWS:
         shift, direction = _shift_by_cholesky(slack, unit, tolerable)
     else:
-        # Those columns make S positive on the vector of ones, and change no other sign. The fourth t is just tolerable.
-        definite = _Operator(slack.matrix, problem.columns())
-        shift, direction = _shift_by_trials(definite, unit, 0.85 * tolerable / SHIFT_GROWTH**3)
+        definite = _Operator(slack.matrix, problem.columns())  # positive on the vector of ones; no other sign changes
+        first = 0.85 * tolerable / SHIFT_GROWTH**3  # so that the fourth trial is just within the tolerance
+        shift, direction = _shift_by_trials(definite, unit, first)
     return float(-(multipliers + shift) @ problem.lengths), direction
 
 

@@ -16,7 +16,7 @@ from textda.numerics.compiled import kernel, prefetch, spans, thread_map
 # The jobs of a wave run side by side, and do not see each other's moves. Neither number depends on the threads.
 ROWS_PER_JOB = 1_024
 WAVES = 6
-LEAST_CURVATURE = 0.3  # times the variance weight; it bounds the step of a point that hangs loose
+LEAST_CURVATURE = 0.3  # bounds the step of a point that hangs loose
 MOST_COUPLING = 130.0  # times the penalty; sweeps stall on a stiffer term that ties all points together
 MULTIPLIER, PENALTY, LENGTH, ERROR = range(4)  # the columns of the table of edges
 LOOKAHEAD = 6  # in neighbours
@@ -32,7 +32,6 @@ class Lagrangian:
 
     def __init__(self, problem: Problem, factor: np.ndarray, multipliers: np.ndarray | float) -> None:
         n, edges, weight, real = problem.size, problem.edges, problem.variance_weight, factor.dtype
-        self._least_curvature = LEAST_CURVATURE * weight
         self._edges = np.zeros((len(edges), 4), real)  # a row for each, so that one read from memory fetches it all
         self._edges[:, MULTIPLIER], self._edges[:, LENGTH] = multipliers, problem.lengths
         order = np.argsort(edges.T.ravel(), kind="stable")
@@ -76,7 +75,7 @@ class Lagrangian:
         rates, objective = dual_step * edges[:, PENALTY], (self._columns, self._diagonal, share, pulls)
         for _ in range(n_sweeps):
             points = self.factor, self._earlier, self._braking
-            move = partial(_move_points, points, self._incidence, edges, objective, momentum, self._least_curvature)
+            move = partial(_move_points, points, self._incidence, edges, objective, momentum)
             for wave in self._waves:
                 pulls += sum(thread_map(move, wave))
             self.factor, self._earlier = self._earlier, self.factor
@@ -93,7 +92,6 @@ def _move_points(
     edges: np.ndarray,
     objective: tuple,
     momentum: float,
-    least_curvature: float,
     job: tuple,
 ) -> np.ndarray:
     """Move a job's points, and return the change in the pulls along the objective's two columns.
@@ -136,7 +134,7 @@ def _move_points(
                 slope += spokes[at, k] * gradient[k]
             slopes[at] = slope
             bending += edges[edge_of[start + at], PENALTY] * slope * slope
-        step = real(1 / (2 * bending / norm + abs(tension) + coupling + least_curvature)) if norm > 0 else real(0)
+        step = real(1 / (2 * bending / norm + abs(tension) + coupling + LEAST_CURVATURE)) if norm > 0 else real(0)
 
         braking[i] = uphill > 0
         for k in range(rank):

@@ -15,14 +15,14 @@ from textda.estimator import Matrix
 
 RANK_STEP = 32  # compiled loops take this many single-precision numbers at a time
 MOST_STARTING_RANK = 160  # further columns gain less than the tolerance, and are added if the gap stays open
-FIRST_PENALTY = 0.15  # times the variance weight; a higher one holds the edges sooner, but slows the unfolding
+FIRST_PENALTY = 0.15  # a higher one holds the edges sooner, but slows the unfolding
 PENALTY_GROWTH = 1.22
 FIRST_ROUND = 10  # in sweeps
 DUAL_STEPS_PER_ROUND = 5  # at 10 the multipliers oscillate
 FEW_EDGES = 1_000  # problems this small are cheap to solve more exactly
 REFINING_SWEEPS, REFINING_RANK = 40, 8
 SHORT_EDGE = 0.05  # as a share of the mean squared length; shorter edges are no stiffer than this
-GREAT_FORCE = 3.0  # times the variance weight; on text, few edges bear more
+GREAT_FORCE = 3.0  # on text, few edges bear more
 STIFFENING = 0.75  # the power to which an edge's penalty follows its need; at 1, the stiff edges slow their points
 
 
@@ -38,7 +38,10 @@ def solve_low_rank(problem: Problem, X: Matrix, max_steps: int | None, rng: np.r
     order, scale = _walk_order(problem), problem.lengths.mean()
     start = _first_factor(problem, X, starting_rank(problem), rng)[order]
     max_steps = max_steps or int(np.clip(5e7 / len(problem.edges), 3_000, 100_000))
-    solution = _optimise(replace(problem, lengths=problem.lengths / scale).renumbered(order), start, max_steps, rng)
+    # The same problem in units where the mean length and the variance weight are 1, as the schedule assumes.
+    contrast = problem.contrast / np.sqrt(problem.variance_weight)
+    unit = replace(problem, lengths=problem.lengths / scale, contrast=contrast, variance_weight=1.0)
+    solution = _optimise(unit.renumbered(order), start, max_steps, rng)
     return replace(solution, factor=np.multiply(solution.factor[np.argsort(order)], np.sqrt(scale), dtype=np.float64))
 
 
@@ -47,9 +50,9 @@ def _optimise(problem: Problem, start: np.ndarray, max_steps: int, rng: np.rando
 
     A longer round has more momentum and smaller steps of the multipliers, so it nears the classical method.
     """
-    weight, n_edges = problem.variance_weight, len(problem.edges)
-    lagrangian = Lagrangian(problem, start, weight * problem.size / n_edges)
-    penalty, sweeps, steps, last_residual = FIRST_PENALTY * weight, FIRST_ROUND, 0, np.inf
+    n_edges = len(problem.edges)
+    lagrangian = Lagrangian(problem, start, problem.size / n_edges)
+    penalty, sweeps, steps, last_residual = FIRST_PENALTY, FIRST_ROUND, 0, np.inf
     stiffness = _stiffness(problem)
     aim = 0.9 * min(problem.residual_tolerance, 1e-4 if n_edges < FEW_EDGES else 1)
     with progress.step("Solving MMDE") as advance:
@@ -99,8 +102,8 @@ def refined_multipliers(problem: Problem, multipliers: np.ndarray, rng: np.rando
     """
     start = rng.normal(scale=0.05, size=(problem.size, REFINING_RANK)).astype(np.float32)
     lagrangian = Lagrangian(replace(problem, lengths=np.zeros(len(multipliers))), start, multipliers)
-    lagrangian.run(REFINING_SWEEPS, problem.variance_weight, momentum=0.9, dual_step=0.0)
-    return multipliers + problem.variance_weight * lagrangian.errors
+    lagrangian.run(REFINING_SWEEPS, penalty=1.0, momentum=0.9, dual_step=0.0)
+    return multipliers + lagrangian.errors
 
 
 def _stiffness(problem: Problem) -> np.ndarray:
@@ -112,7 +115,7 @@ def _stiffness(problem: Problem) -> np.ndarray:
 
 def _load(problem: Problem, multipliers: np.ndarray) -> np.ndarray:
     """Scale the penalty up further on an edge under great force, such as the one bridge between two clusters."""
-    forces = abs(multipliers) * np.sqrt(problem.lengths) / problem.variance_weight
+    forces = abs(multipliers) * np.sqrt(problem.lengths)
     return np.maximum(forces / GREAT_FORCE, 1) ** STIFFENING
 
 
