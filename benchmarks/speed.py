@@ -70,8 +70,9 @@ def solver(folder: Path) -> Iterator[Comparison]:
 
 
 def scale(folder: Path) -> Iterator[Comparison]:
-    small, large = (write_task(folder, paragraphs(), size) for size in (10_000, 100_000))
-    yield "`MMDE.fit`, 100,000 paragraphs", job("mmde", large), "itself at 10,000", job("mmde", small)
+    for name, rows in (("paragraphs", paragraphs()), ("sentences", sentences())):
+        small, large = (write_task(folder, rows, size) for size in (10_000, 100_000))
+        yield f"`MMDE.fit`, 100,000 {name}", job("mmde", large), "itself at 10,000", job("mmde", small)
 
 
 def limit(folder: Path) -> Iterator[Comparison]:
