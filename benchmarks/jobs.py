@@ -52,10 +52,10 @@ def timed(work: Callable[[], Any], runs: int = 1) -> tuple[float, Any]:
     return float(np.median(seconds)), result
 
 
-def mmde(task: Task, **settings: Any) -> dict:
+def mmde(task: Task) -> dict:
     X = task.vectorise()
     MMDE().fit(X[:300])  # loads the compiled kernels
-    seconds, model = timed(lambda: MMDE(**settings).fit(X, sample_domain=task.domain), 5 if len(task.y) < 20_000 else 1)
+    seconds, model = timed(lambda: MMDE().fit(X, sample_domain=task.domain), 5 if len(task.y) < 20_000 else 1)
     Z = model.transform(X)
     return {
         "seconds": seconds,

@@ -44,7 +44,5 @@ if __name__ == "__main__":
     scores = np.reshape(found, (len(chosen), -1))
     sizes = [[f"`{task.corpus}`", f"{len(task.source):,}", f"{len(task.target):,}"] for task in chosen]
     rows = zip([*sizes, ["Mean", "", ""]], [*scores, scores.mean(axis=0)], strict=True)
-    cells = [
-        [*start, f"{row[0]:.1f}", *(f"{round(each, 1) + 0:+.1f}" for each in row[1:] - row[0])] for start, row in rows
-    ]
+    cells = [[*start, f"{row[0]:.1f}", *(f"{each:+z.1f}" for each in row[1:] - row[0])] for start, row in rows]
     print_table(["Corpus", "Source", "Target", *SETTINGS], cells)

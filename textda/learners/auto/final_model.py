@@ -43,9 +43,8 @@ class FinalModel:
         coefs = self._adapted.coefs
         intercept = scale * source.biases + self._inverse_temperature * self._biases + self._excluded
         intercept += scale * sum(each[-1] for each in coefs)
-        coef = np.multiply(
-            scale, coefs[0][:-1], order="C"
-        ).T  # a sparse product would copy any other layout at each call
+        # A sparse product would copy any other layout at each call.
+        coef = np.multiply(scale, coefs[0][:-1], order="C").T
         if training.term_weights is None:
             coef = coef / training.norm
             intercept -= coef @ training.centre
