@@ -1,18 +1,22 @@
-"""Transfer tasks from the twelve text corpora in TEXTDA_DATA, for the other benchmarks to import.
+"""Transfer tasks from the text corpora in TEXTDA_DATA, for the other benchmarks to import.
 
 A corpus gives two pairs of a source and a target. A case then reshapes a pair as users' data tend to be shaped.
 Every domain is cut to one fixed pool, whatever the seed, so an encoder's cache serves all cases and seeds.
 """
 
+import os
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 
 from textda.data.corpora.catalog import find_tasks
 from textda.data.corpora.examples import Examples
+from textda.data.readers import read_rows
 from textda.data.splits import load_split
 from textda.text_identity import text_key
 
@@ -24,6 +28,20 @@ CORPORA = (
     *("airline_complaints", "se_sentiment", "zh_reviews"),
 )
 POOL, HIERARCHY_POOL = 1200, 600
+# Folders in TEXTDA_DATA, each with one file of the fields text, label and domain. See docs/corpora.md.
+FAR = {
+    "crisis_relevance": ("boston_bombings", "queensland_floods", "west_texas_explosion"),
+    "spam": ("email", "sms", "youtube"),
+    "news_blog_formality": ("blog", "news"),
+    "news_forum_topics": ("blog_titles", "forum_posts", "news"),
+    "se_sentiment": ("api_reviews", "github", "stackoverflow"),
+}
+HELD_OUT = {
+    "service_intents": ("banking", "hotels"),
+    "emotion_tags": ("reddit", "subtitles", "tweets"),
+    "restaurant_aspects": ("mams_english", "semeval_english"),
+}
+FAR_POOL, FAR_CHARACTERS, FEWEST_OF_A_CLASS = 600, 600, 8
 
 Rows = list[tuple[str, str | None]]  # each text with its label, or with None if it is not to be scored
 Sides = tuple[Rows, Rows]
@@ -136,3 +154,29 @@ def tasks(corpora: Iterable[str] = (), cases: Iterable[str] = (), seed: int = 0)
             for name in list(both) if case == "natural" else shuffled(list(both), rng)[:1]:
                 sides = CASES[case](*(shuffled(rows, rng) for rows in both[name]), rng)
                 yield Task(corpus, name, case, *(list(column) for rows in sides for column in zip(*rows, strict=True)))
+
+
+def domain_rows(corpus: str, names: Iterable[str], rng: np.random.Generator) -> dict[str, Rows]:
+    """Draw each domain's texts of the classes that all have. Of a corpus of tags, only texts with one tag are used."""
+    found: dict[str, dict[str, str]] = {name: {} for name in names}
+    for batch in read_rows(Path(os.environ["TEXTDA_DATA"], corpus, f"{corpus}.jsonl.gz")):
+        for text, label, domain in zip(*map(batch.column, ("text", "label", "domain")), strict=True):
+            if domain in found and len(tags := label if isinstance(label, list) else [label]) == 1:
+                found[domain][text[:FAR_CHARACTERS]] = tags[0]
+    sizes = [Counter(labels.values()) for labels in found.values()]
+    shared = {label for label in sizes[0] if min(each[label] for each in sizes) >= FEWEST_OF_A_CLASS}
+    kept = {name: [row for row in labels.items() if row[1] in shared] for name, labels in found.items()}
+    return {name: shuffled(rows, rng)[:FAR_POOL] for name, rows in kept.items()}
+
+
+def every_pair(corpora: dict[str, tuple[str, ...]], seed: int = 0) -> Iterator[Task]:
+    """Yield two tasks for each ordered pair of domains: as it is, and with the target's second class cut to a tenth."""
+    for corpus, names in corpora.items():
+        rng = np.random.default_rng([seed, zlib.crc32(corpus.encode())])
+        rows = domain_rows(corpus, names, rng)
+        for a, b in permutations(names, 2):
+            rare = by_frequency(rows[b])[1]
+            thinned = [row for row in rows[b] if row[1] != rare or rng.random() < 0.1]
+            for case, target in (("natural", rows[b]), ("rare", thinned)):
+                columns = (list(column) for side in (rows[a], target) for column in zip(*side, strict=True))
+                yield Task(corpus, f"{a}_to_{b}", case, *columns)

@@ -1,7 +1,7 @@
 """Compare the default method with what users would run instead, on the tasks of tasks.py, as Markdown tables.
 
-    python benchmarks/transfer.py [--seed N] [--corpus NAME]...      the comparison, by corpus and by case
-    python benchmarks/transfer.py --ablation                         the method with one part changed at a time
+    python benchmarks/transfer.py [--seed N]                         the comparison, by corpus and by case
+    python benchmarks/transfer.py --ablation [WORD]...               the method with one part changed at a time
 
 It needs the corpora in TEXTDA_DATA. A score is the mean of accuracy and macro-F1, in points. A margin is over the
 better peer of each task, which a user without target labels could not pick.
@@ -21,12 +21,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.svm import LinearSVC
-from tasks import CORPORA, Task, tasks
+from tasks import FAR, HELD_OUT, Task, every_pair, tasks
 
 from textda import AdaptiveTextClassifier
 from textda.features.encoders.encoder import DEFAULT_ENCODER, load_encoder
 
-NOT_TUNED_ON = ("news_blogs", "policy_topics", "crisis_types", "zh_reviews")
 Figures = dict[str, float]
 
 
@@ -55,14 +54,12 @@ def auto(
     patches: dict[str, Any] | None = None,
     true_mix: bool = False,
     unseen: bool = False,
-    numbered: bool = False,
     encoder: str | None = DEFAULT_ENCODER,
     **settings: Any,
 ) -> Figures:
     """Score the default method. `patches` replace names below textda.learners.auto."""
     counts, classes = Counter(filter(None, task.answers)), sorted(set(task.labels))
     mix = {label: counts[label] for label in classes} if true_mix else None
-    labels = [classes.index(label) for label in task.labels] if numbered else task.labels
     model = AdaptiveTextClassifier(encoder=encoder, class_mix=mix, settings=settings)
     with ExitStack() as stack:
         for name, value in (patches or {}).items():
@@ -70,39 +67,54 @@ def auto(
         if unseen:
             halves = task.target[: len(task.target) // 2], task.target[len(task.target) // 2 :]
             turns = zip(halves, halves[::-1], strict=True)
-            probabilities = np.vstack([model.fit(task.source, labels, seen).predict_proba(new) for new, seen in turns])
+            probabilities = np.vstack(
+                [model.fit(task.source, task.labels, seen).predict_proba(new) for new, seen in turns]
+            )
         else:
-            probabilities = model.fit_predict_proba(task.source, labels, task.target)
+            probabilities = model.fit_predict_proba(task.source, task.labels, task.target)
     predicted, scored = np.array(classes)[probabilities.argmax(axis=1)], np.not_equal(task.answers, None)
     confidence = probabilities.max(axis=1)[scored]
     excess = confidence - (predicted == np.array(task.answers))[scored]
     shares = Counter(dict(zip(classes, model.class_mix_.values(), strict=True)))
+    accuracy, (low, high) = np.mean((predicted == np.array(task.answers))[scored]), model.expected_accuracy_range_
     return {
+        "excess": 100 * excess.mean(),
+        "covered": 100 * (low <= accuracy <= high),
+        "width": 100 * (high - low),
         "score": points(task, predicted),
         "calibration": 100 * abs(np.bincount(np.minimum(10 * confidence, 9).astype(int), excess)).sum() / len(excess),
         "mix": 50 * sum(abs(shares[label] - counts[label] / counts.total()) for label in {*shares, *counts}),
     }
 
 
-SHARP = ("quantifiers", "co_training", "final_model", "estimator")
+def everywhere(name: str, value: Any, *modules: str) -> dict[str, Any]:
+    return {"patches": {f"{module}.{name}": value for module in modules}}
+
+
 ABLATIONS: dict[str, dict[str, Any]] = {
     "The default": {},
     "Told the true mix": {"true_mix": True},
     "Each half labelled after adapting to the other": {"unseen": True},
-    "The same, without the cascade": {"unseen": True, "cascade": False},
     "Words alone": {"encoder": None},
-    "No rounds": {"n_rounds": 0},
+    "No view of the names": {"views": ["terms", "dense"]},
+    "No weights on terms": everywhere("shared_term_weights", lambda X, *_: np.ones(X.shape[1], "f"), "inputs"),
+    "Near copies not merged": everywhere("NEAR_COPY", 2.0, "sample"),
+    "A penalty of 1 on the vectors": everywhere("DENSE_PENALTY", 1.0, "views.dense"),
+    "No MMDE": everywhere("aligned_basis", lambda *_: None, "views.dense"),
+    "MMDE whether or not the classes survive": everywhere("_survival", lambda *_: 1.0, "alignment"),
+    "MMDE with 10 neighbours": everywhere("NEIGHBOURS", 10, "alignment"),
+    "MMDE with 30 coordinates": everywhere("LEAST_COORDINATES", 30, "alignment"),
+    "MMDE solved to its optimum": everywhere("SWEEPS", None, "alignment"),
     "Plain EM for the mix": {"quantifier": "em"},
     "The adjusted count for the mix": {"quantifier": "adjusted_count"},
-    "No offset for the domain": {"patches": {"quantifiers.EVEN_SHIFT": np.inf}},
-    "No prior around the source's mix": {
-        "patches": {f"{module}.SOURCE_PRIOR_WEIGHT": 1e-6 for module in ("quantifiers", "co_training")}
-    },
-    "Pseudo-labels not sharpened": {"patches": {f"{module}.SHARPNESS": 1.0 for module in SHARP}},
-    "Classes without names": {"numbered": True},
-    "A penalty of 1 on the vectors": {"patches": {"views.DENSE_PENALTY": 1.0}},
-    "No weights on terms": {"patches": {"training.shared_term_weights": lambda X, _: np.ones(X.shape[1], "f")}},
-    "Near copies not merged": {"patches": {"rows.NEAR_COPY": 2.0}},
+    "No offset for the domain": everywhere("EVEN_SHIFT", np.inf, "quantifiers"),
+    "No prior around the source's mix": everywhere("SOURCE_PRIOR_WEIGHT", 1e-6, "quantifiers", "prior"),
+    "Every target taken as shifted": everywhere("CHANCE_RATIO", 0.0, "quantifiers"),
+    "Likeness falling with the first power": everywhere("LIKENESS_DECAY", 1, "quantifiers"),
+    "No rounds": {"n_rounds": 0},
+    "Pseudo-labels not sharpened": everywhere("SHARPNESS", 1.0, "quantifiers", "prior", "outcome", "estimator"),
+    "No doubt about the mix": everywhere("_doubt", lambda *_: 0.0, "confidence"),
+    "Doubt that never leads to chance": everywhere("DOUBT_POWER", np.inf, "confidence"),
 }
 
 
@@ -115,47 +127,69 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     print("", *(f"| {' | '.join(row)} |" for row in (header, ["---"] + ["--:"] * (len(header) - 1), *rows)), sep="\n")
 
 
-def compare(chosen: list[Task], peer: dict[str, np.ndarray], groups: dict[str, np.ndarray]) -> None:
-    ours, alone = measure(auto, chosen), measure(partial(auto, encoder=None), chosen)
+def compare(chosen: list[Task], groups: dict[str, np.ndarray]) -> None:
+    peer, ours, alone = (measure(method, chosen) for method in (peers, auto, partial(auto, encoder=None)))
     margin = ours["score"] - np.maximum(peer["words"], peer["encoder"])
-    for key in ("corpus", "case"):
-        values = np.array([getattr(task, key) for task in chosen])
-        groups |= {f"`{value}`": values == value for value in dict.fromkeys(values)}
-    header = ["Tasks", "Words + SVM", "Encoder + LR", "`auto`, words alone", "`auto`", "Margin", "Worst", "Lose over 3"]
     rows = [
         [
             name,
+            str(rows.sum()),
             *(f"{each[rows].mean():.1f}" for each in (peer["words"], peer["encoder"], alone["score"], ours["score"])),
             *(f"{each:+.1f}" for each in (margin[rows].mean(), margin[rows].min())),
-            f"{np.sum(margin[rows] < -3)} of {rows.sum()}",
+            str(np.sum(margin[rows] < -3)),
             *(f"{ours[key][rows].mean():.1f}" for key in ("calibration", "mix")),
         ]
+        for name, rows in (groups | subgroups(chosen, groups)).items()
+    ]
+    header = ["Tasks", "Count", "Words + SVM", "Encoder + LR", "`auto`, words alone", "`auto`", "Margin", "Worst"]
+    print_table([*header, "Lose over 3", "Calibration error", "Mix error"], rows)
+    rows = [
+        [
+            name + kind,
+            *(f"{found['covered'][rows].mean():.0f}%", f"{found['width'][rows].mean():.0f}"),
+            *(f"{np.sum(found['excess'][rows] > 20)} of {rows.sum()}", f"{found['excess'][rows].max():.0f}"),
+        ]
+        for kind, found in (("", ours), (", words alone", alone))
         for name, rows in groups.items()
     ]
-    print_table([*header, "Calibration error", "Mix error"], rows)
+    print_table(["Tasks", "The range holds", "Its width", "Overconfident by 20", "By at most"], rows)
 
 
-def ablate(chosen: list[Task], groups: dict[str, np.ndarray]) -> None:
-    rows = []
+def subgroups(chosen: list[Task], groups: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Split each group by corpus, and the first by case too."""
+    parts = {}
+    for name, key in [*((name, "corpus") for name in groups), (next(iter(groups)), "case")]:
+        values = np.array([getattr(task, key) for task in chosen])
+        parts |= {
+            f"{name}: `{value}`": groups[name] & (values == value) for value in dict.fromkeys(values[groups[name]])
+        }
+    return parts
+
+
+def ablate(chosen: list[Task], groups: dict[str, np.ndarray], words: list[str]) -> None:
+    print_table(["Method", *groups, "Calibration error", "Overconfident by 20", "Mix error"], [])
     for name, changes in ABLATIONS.items():
-        found = measure(partial(auto, **changes), chosen)
-        scores = [f"{found['score'][each].mean():.1f}" for each in list(groups.values())[1:]]
-        rows.append([name, *scores, *(f"{found[key].mean():.1f}" for key in ("calibration", "mix"))])
-    print_table(["Method", *list(groups)[1:], "Calibration error", "Mix error"], rows)
+        if not words or any(word in name for word in words):
+            found = measure(partial(auto, **changes), chosen)
+            cells = [name, *(f"{found['score'][each].mean():.1f}" for each in groups.values())]
+            cells += [f"{found['calibration'].mean():.1f}", str(np.sum(found["excess"] > 20))]
+            print(f"| {' | '.join(cells)} | {found['mix'].mean():.1f} |", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--corpus", action="append", choices=CORPORA, default=[])
     parser.add_argument("--seed", type=int, default=1, help="the defaults were tuned on other draws")
-    parser.add_argument("--ablation", action="store_true")
+    parser.add_argument("--ablation", nargs="*", metavar="WORD", help="only the changes whose names hold a WORD")
     options = parser.parse_args()
-    chosen = list(tasks(options.corpus, seed=options.seed))
+    sets = {
+        "Usual": list(tasks(seed=options.seed)),
+        "Far": list(every_pair(FAR, options.seed)),
+        "Held out": list(every_pair(HELD_OUT, options.seed)),
+    }
+    chosen = [task for each in sets.values() for task in each]
+    groups = {name: np.repeat(list(sets), list(map(len, sets.values()))) == name for name in sets}
     load_encoder(DEFAULT_ENCODER).encode([text for task in chosen for text in task.source + task.target])
-    is_new = np.array([task.corpus in NOT_TUNED_ON for task in chosen])
-    groups = {"All": is_new | ~is_new, "Tuned on": ~is_new, "Not tuned on": is_new}
-    groups = {name: rows for name, rows in groups.items() if rows.any()}
-    if options.ablation:
-        ablate(chosen, groups)
+    if options.ablation is None:
+        compare(chosen, groups)
     else:
-        compare(chosen, measure(peers, chosen), groups)
+        ablate(chosen, groups, options.ablation)

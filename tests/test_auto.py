@@ -233,7 +233,8 @@ def test_a_poor_source_gets_little_weight(fault):
 
 
 def test_a_source_for_each_class_is_as_good_as_one_source():
-    model = fit(SOURCE, LABELS, TARGET, None, LABELS)
+    with pytest.warns(UserWarning, match="confounded"):
+        model = fit(SOURCE, LABELS, TARGET, None, LABELS)
     assert model.source_weights_ == {"ham": 1, "spam": 1} and accuracy(model.predict(TARGET)) > 0.9
 
 

@@ -25,8 +25,15 @@ def test_the_rounds_gain_on_reuters(real_data):
 def test_the_encoder_and_the_offset_gain_on_crisis_tweets(real_data, default_encoder):
     split, encoder = load_split("crisis_relevance:boston_to_queensland"), default_encoder.name
     full, probe = score(split, 400, encoder=encoder), score(split, 400, encoder=encoder, method="probe")
-    words, plain_em = score(split, 400), score(split, 400, encoder=encoder, settings={"quantifier": "em"})
-    assert full > max(probe, words, plain_em) + 0.05
+    assert full > max(probe, score(split, 400)) + 0.05
+    assert score(split, 400) > score(split, 400, settings={"quantifier": "em"}) + 0.05
+
+
+def test_mmde_saves_the_encoder_from_collapsing_between_far_events(real_data, default_encoder, monkeypatch):
+    split = load_split("crisis_relevance:queensland_to_boston")
+    assert score(split, 600, encoder=default_encoder.name) > 0.8
+    monkeypatch.setattr("textda.learners.auto.views.dense.aligned_basis", lambda *_: None)
+    assert score(split, 600, encoder=default_encoder.name) < 0.7
 
 
 @pytest.mark.parametrize("with_encoder", [False, True])

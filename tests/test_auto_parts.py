@@ -1,32 +1,38 @@
 """The parts of `auto`, each against an independent computation."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from made_up import topic_matrix
+from scipy.linalg import orth
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from textda.learners.auto.calibration import inverse_temperature, stack
+from textda.learners.auto.calibration import inverse_temperature, stacking_weights
 from textda.learners.auto.cascade import ALLOWED_LOSS, fit_cascade
 from textda.learners.auto.quantifiers import QUANTIFIERS, Evidence, adjusted_count, em, offset_em
-from textda.learners.auto.ridge import TargetRidge, inner_products, scores
-from textda.learners.auto.rows import in_turns, originals
-from textda.learners.auto.views import DENSE_PENALTY, DenseView, RowSample, SparseView
+from textda.learners.auto.ridge import DENSE_PENALTY, TargetRidge, inner_products, scores
+from textda.learners.auto.sample import RowSample, in_turns, originals
+from textda.learners.auto.views.dense import DenseView
+from textda.learners.auto.views.terms import TermView
 
 SOURCE, TARGET, NONE = np.arange(20), np.arange(20, 40), np.arange(0)
 
 
-@pytest.mark.parametrize("kind", ["sparse", "dense"])
+@pytest.mark.parametrize("kind", ["sparse", "dense", "in a basis"])
 def test_scores_equal_those_of_scikit_learns_ridge_refitted_without_each_row(kind):
     X, rng = topic_matrix(10)[0].astype(np.float32), np.random.default_rng(0)
     targets, weights = rng.normal(size=(40, 35)).astype(np.float32), np.r_[rng.choice([0.5, 1, 4], 20), np.ones(20)]
     blocks = [inner_products(X)[np.ix_(*pair)] for pair in ((SOURCE, SOURCE), (TARGET, SOURCE), (TARGET, TARGET))]
-    view, penalty = SparseView(X, RowSample(SOURCE, TARGET, NONE, NONE), blocks, seed=0), 1
-    if kind == "dense":
-        view, penalty = DenseView(X[SOURCE].toarray(), SOURCE, 20, X[TARGET].toarray()), DENSE_PENALTY
+    rows = RowSample(SOURCE, TARGET, NONE, NONE, np.ones(20))
+    view, penalty = TermView(SimpleNamespace(X=X, kernels=blocks), rows, seed=0), 1
+    if kind != "sparse":
+        dense = SimpleNamespace(numbers=SOURCE, training=X[SOURCE].toarray(), target=X[TARGET].toarray())
+        view, penalty = DenseView(dense, 20, None if kind == "dense" else orth(X.toarray().T)), DENSE_PENALTY
     design = np.c_[X.toarray(), np.ones(40)]
 
     def ridge(rows):
@@ -38,11 +44,12 @@ def test_scores_equal_those_of_scikit_learns_ridge_refitted_without_each_row(kin
     posterior = view.fit(targets, weights)
     np.testing.assert_allclose(posterior.coef, ridge(SOURCE), atol=0.01)
     np.testing.assert_allclose(posterior.held_out, without_each(SOURCE, SOURCE), atol=1e-4)
-    first, target = scores(view.target, ridge(SOURCE)), TargetRidge(posterior.covariance)
+    np.testing.assert_allclose(posterior.influence, view.fit(np.ones((40, 1), "f"), weights).held_out[:, 0], atol=1e-4)
+    first, target = scores(view.target, ridge(SOURCE)), TargetRidge(posterior.uncertainty.covariance)
     residuals = targets[TARGET] - first
     np.testing.assert_allclose(first + target.held_out(residuals), without_each(TARGET, np.arange(40)), atol=1e-4)
     np.testing.assert_allclose(
-        ridge(SOURCE) + posterior.update(target.duals(residuals)), ridge(np.arange(40)), atol=1e-4
+        ridge(SOURCE) + posterior.uncertainty.update(target.duals(residuals)), ridge(np.arange(40)), atol=1e-4
     )
 
 
@@ -52,7 +59,9 @@ def test_stacking_equals_logistic_regression_and_ignores_a_view_of_noise():
     margins = np.c_[
         0.2 * (y + rng.normal(size=len(y))), 0.2 * (y + 2 * rng.normal(size=len(y))), rng.normal(size=len(y))
     ]
-    scales, biases = stack(np.array([np.c_[-each, each] / 2 for each in margins.T]), np.eye(2)[y], np.ones(len(y)))
+    scales, biases = stacking_weights(
+        np.array([np.c_[-each, each] / 2 for each in margins.T]), np.eye(2)[y], np.ones(len(y))
+    )
     expected = LogisticRegression(C=1e6, tol=1e-8).fit(margins[:, :2], y)
     np.testing.assert_allclose(
         [*scales[:2], biases[1] - biases[0]], [*expected.coef_[0], *expected.intercept_], atol=0.06
@@ -129,3 +138,18 @@ def test_near_copies_merge_unless_their_labels_differ():
     cosines = np.eye(5)
     cosines[:4, :4] = 0.95
     assert originals(cosines, np.array([0, 1, 0, -1, -1])).tolist() == [0, 1, 0, 0, 4]
+
+
+@given(st.integers(0, 100), st.integers(2, 300), st.integers(0, 200))
+def test_the_sample_is_bounded_and_a_label_gives_a_row_no_better_chance_to_count(seed, size, n_given):
+    codes, domains = (
+        np.r_[np.arange(50) % 2, np.zeros(n_given, int), np.full(400, -1)],
+        np.r_[[0] * 50, [-1] * (n_given + 400)],
+    )
+    rows = RowSample.draw(codes, domains, np.ones(len(codes)), size, np.random.RandomState(seed))
+    assert len(set(rows.target)) == len(rows.target) == size and np.sum(codes[rows.target] >= 0) >= min(
+        n_given, size // 2
+    )
+    assert set(rows.target[codes[rows.target] >= 0]) <= set(rows.labelled)
+    drawn, share = codes[rows.target[rows.is_drawn]] >= 0, n_given / (n_given + 400)
+    assert abs(drawn.mean() - share) <= 4 * np.sqrt(share * (1 - share) / len(drawn))

@@ -2,11 +2,14 @@
 
 # ruff: noqa: F811 - fixtures are imported
 
+import json
 import re
 import shutil
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from cluster_fixture import dask_cluster  # noqa: F401
 from made_up import topic_texts
@@ -77,13 +80,19 @@ def test_no_share_is_more_precise_than_it_is(adapt):
 
 def test_a_baseless_fit_is_called_so_and_its_page_looks_different(adapt):
     corpus("target.csv", KNOWN, seed=1, labels=False)
-    message = adapt("--report", "good.html")
+    message = adapt("--report", "fair.html")
+    for said in (message, Parsed(Path("fair.html")).text):
+        assert "Accuracy has not been measured" in said and "textda audit out.csv --draw sheet.xlsx" in said
+        assert re.search(r"expects \d+% to \d+% of its labels", said)
+    corpus("target.csv", KNOWN, seed=1)
+    assert "not been measured" not in adapt("--report", "good.html")
+    corpus("target.csv", KNOWN, seed=1, labels=False)
     assert "Cross-validated score on the source: " in message and "Warning" not in message
     source = read("source.csv")
     labels = sorted(row["label"] for row in source)
     write("source.csv", [row | {"label": label} for row, label in zip(source, labels, strict=True)])
     assert "The source teaches next to nothing" in adapt("--report", "poor.html")
-    for tone in ("good", "poor"):
+    for tone in ("good", "fair", "poor"):
         assert f'class="banner {tone}"' in Path(f"{tone}.html").read_text("utf-8")
     write("target.csv", [{"text": f"这是第{'一二三'[number % 3]}个"} for number in range(30)])
     assert "shares next to nothing" in adapt()
@@ -180,3 +189,49 @@ def test_workers_use_the_encoder_though_one_stops(adapt, run, encoder, monkeypat
     run(*command, "-o", "remote.csv", "--scheduler", dask_cluster.address)
     assert (textda.load("m").encoder_, len(fetched), len(dask_cluster.workers)) == (encoder, 12, 1)
     assert read("remote.csv") == read("local.csv")
+
+
+@pytest.mark.parametrize("method", ["auto", "svm"])
+def test_labelled_rows_from_outside_the_target_only_teach(adapt, method):
+    corpus("target.csv", KNOWN | {"guns": 8}, seed=1, labels=False)
+    texts, labels = topic_texts(KNOWN | {"guns": 200}, "x", 7)
+    write("more.csv", [{"text": text, "label": "guns"} for text, y in zip(texts, labels, strict=True) if y == "guns"])
+    adapt("--labelled", "more.csv", "--method", method, "--save", "m")
+    assert textda.load("m").class_mix_["guns"] < 0.15 and len(read("out.csv")) == 168
+
+
+def test_sources_that_split_the_classes_are_called_confounded(adapt):
+    corpus("a.csv", KNOWN | {"space": 0})
+    corpus("b.csv", {"arts": 0, "guns": 0, "space": 80}, "y")
+    message = adapt("--report", "r.html", files=("a.csv", "b.csv", "target.csv"))
+    assert message.count("are confounded") == 1 and "are confounded" in Parsed(Path("r.html")).text
+    assert "confounded" not in adapt(files=("source.csv", "b.csv", "target.csv"))
+
+
+def test_a_tiny_source_gets_no_score_and_its_lone_class_is_named(adapt):
+    corpus("source.csv", {"arts": 4, "guns": 4, "space": 1})
+    message = adapt("--report", "r.html")
+    for said in (message, Parsed(Path("r.html")).text):
+        assert "too few texts for a cross-validated score" in said and "space (1)" in said
+        assert "teaches next to nothing" not in said
+
+
+@pytest.mark.parametrize("extension", ["jsonl", "parquet"])
+@pytest.mark.parametrize("values", [(0, 10, 2), (False, True), (0.5, 1.5), ("0", "10")])
+def test_labels_keep_their_type(run, extension, values):
+    def save(name, texts, labels):
+        records = [{"text": text, "label": label} for text, label in zip(texts, labels, strict=True)]
+        Path(f"{name}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+        pq.write_table(pa.Table.from_pylist(records), f"{name}.parquet")
+        return f"{name}.{extension}"
+
+    (source, labels), (target, truth) = (topic_texts(dict.fromkeys(values, 30), "x", seed) for seed in (0, 1))
+    write("few.csv", [{"text": target[truth.index(values[0])], "label": values[0]}])
+    options = "--labelled", "few.csv", "--class-mix", f"{values[0]}=0.4", "--details", "--report", "r.html"
+    files = save("source", source, labels), save("target", target, truth)
+    message = run("adapt", *files, "-o", f"a.{extension}", "--save", "m", "--suggest", "s.csv", *options).err
+    assert "Learned from 1 labelled" in message and re.search(r"accuracy (0\.[89]|1\.0)", message)
+    run("predict", "m", files[1], "-o", f"p.{extension}")
+    for name in "ap":
+        [predicted] = (batch.column("predicted_label") for batch in read_rows(f"{name}.{extension}"))
+        assert set(predicted) == set(values) and set(map(type, predicted)) == {type(values[0])}

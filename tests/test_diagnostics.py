@@ -131,9 +131,26 @@ def test_drift_is_found_in_another_domain_alone(model):
     assert model.drift(f"wholly other words {number}" for number in range(10**5, 10**5 + 50)).distance > 0.95
 
 
-def test_copies_and_blanks_are_no_evidence_of_drift(model):
+def test_a_small_sample_that_lies_far_by_chance_is_no_drift():
+    """Among few short texts the distance is noisy, and only the z-test holds the alarm back."""
+    (source, labels), target = topic_texts(KNOWN, "x", 0, 3), topic_texts(dict.fromkeys("abc", 8), "x", 1, 3)[0]
+    model = AdaptiveTextClassifier().fit(source, labels, target)
+    same = [model.drift(topic_texts(dict.fromkeys("abc", 8), "x", seed, 3)[0]) for seed in range(2, 42)]
+    assert sum(each.distance >= 0.05 for each in same) > 4 and sum(each.drifted for each in same) <= 1
+
+
+@pytest.mark.parametrize(("messages", "usual"), [(1, 0), (5, 0), (1, 300)])
+def test_a_flood_of_copies_is_drift_unless_the_target_had_it_too(model, messages, usual):
+    flood = [f"Error {number}: upstream timeout" for number in range(messages)] * (400 // messages)
+    batch = flood + topic_texts(KNOWN | {"new": 70}, "x", 2)[0][:usual]
+    found = model.drift(batch)
+    assert found.drifted and "timeout" in found.words and found.z_score > 3
+    assert not AdaptiveTextClassifier().fit(SOURCE, LABELS, flood + TARGET[:usual] + TARGET[:3]).drift(batch).drifted
+
+
+def test_some_copies_and_blanks_are_no_evidence_of_drift(model):
     assert not model.drift(topic_texts(KNOWN | {"new": 70}, "x", 2)[0][:100] * 5 + ["[deleted]", ""] * 100).drifted
-    few = model.drift(["quite other words"] * 500)
+    few = model.drift(["quite other words"] * 19 + [""] * 500)
     assert (few.drifted, few.compared, model.drift([]).compared) == (False, 1, 0)
     with pytest.raises(TextdaError, match="must be a list"):
         model.drift("one text")
@@ -206,7 +223,7 @@ def test_the_verdict_tells_a_sound_fit_from_a_baseless_one(method):
     target = topic_texts(KNOWN, "x", 1)[0]
     sound, shuffled = verdict(LABELS, target), verdict(sorted(LABELS), target)
     foreign = verdict(LABELS, [text.translate(str.maketrans("0123456789", "αβγδεζηθικ")) for text in target])
-    assert sound.level == ("good" if method == "auto" else "unknown")
+    assert sound.level == ("fair" if method == "auto" else "unknown")  # only a measurement is good
     assert (shuffled.level, shuffled.source_teaches_nothing, shuffled.shares_nothing) == ("poor", True, False)
     assert (foreign.level, foreign.source_teaches_nothing, foreign.shares_nothing) == ("poor", False, True)
 

@@ -39,6 +39,7 @@ from textda.experiment.options import Options
 from textda.experiment.pipeline import builtin_pipelines, read_pipeline
 from textda.experiment.plan import make_plan
 from textda.experiment.scoring import scored
+from textda.report.experiment.files import FROM_RESULTS, FROM_TABLES, PAGE
 
 IN_DOMAIN = "svm on target labels"
 RIDGE = "sklearn.linear_model:RidgeClassifier"
@@ -172,12 +173,26 @@ def test_each_prediction_is_exported_beside_its_document(folder):
         assert np.mean(right) == pytest.approx(float(score["accuracy"]))
 
 
-@pytest.mark.parametrize("name", ["predictions.csv", "fragment.tex"])
+@pytest.mark.parametrize("name", [*FROM_RESULTS, *FROM_TABLES, PAGE])
 def test_a_users_file_with_the_name_of_an_output_is_kept(folder, name):
     write(folder / name, "text,predicted_label\n")
     with pytest.raises(TextdaError, match="not from a report"):
         evaluate(text_corpus(folder), out=".")
     assert (folder / name).read_text() == "text,predicted_label\n"
+
+
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_a_report_replaces_an_earlier_one_but_no_file_that_the_user_changed(folder, has_checksums):
+    task, options = text_corpus(folder), {"out": "out", "methods": ["svm"], "repeats": 1}
+    for _ in range(2):
+        evaluate(task, **options)
+        if not has_checksums:  # as earlier releases left it
+            (folder / "out/figures/SHA256SUMS").write_text("")
+    changed = (folder / "out/results.csv").read_text() * has_checksums + "my notes\n"
+    (folder / "out/results.csv").write_text(changed)
+    with pytest.raises(TextdaError, match=r"results\.csv is not from a report"):
+        evaluate(task, **options)
+    assert (folder / "out/results.csv").read_text() == changed
 
 
 def test_split_seeds_give_other_deals(folder):

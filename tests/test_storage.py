@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -17,9 +18,11 @@ from tiny_encoder import write_encoder
 from textda import AdaptiveTextClassifier, TextdaError, load
 from textda.features.words.tokens import hash_words
 from textda.model.methods import EMBEDDINGS, LEARNERS
+from textda.model.schema import CLASSES, FIELDS
 
 FIXTURES = Path(__file__).parent / "fixtures"
 RELEASED = json.loads((FIXTURES / "expected.json").read_text(encoding="utf-8"))
+FORMAT_2 = json.loads((FIXTURES / "format2.json").read_text(encoding="utf-8"))
 MODEL = FIXTURES / "format1-auto.model"
 SOURCE, LABELS = topic_texts({-1: 15, "b": 15, 7: 15}, "a")
 TARGET = topic_texts({0: 15, 1: 15, 2: 15}, "b", seed=1)[0]
@@ -65,6 +68,54 @@ def test_a_released_model_with_an_encoder_predicts_as_it_did_and_can_be_saved_ag
     model.save(tmp_path / "again")
     for each in (model, load(tmp_path / "again")):
         np.testing.assert_allclose(each.predict_proba(released["texts"]), released["probabilities"], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", FORMAT_2["models"])
+def test_a_model_of_format_2_predicts_as_it_did_and_can_be_saved_again(name, tmp_path):
+    expected, texts = FORMAT_2["models"][name], FORMAT_2["texts"]
+    folder = write_encoder(tmp_path / "encoder", FORMAT_2["words"])
+    model = load(FIXTURES / name, encoder=folder)
+    model.save(tmp_path / "again")
+    tolerance = 0.01 if model.encoder_ else 1e-5  # 8-bit products round by processor
+    for each in (model, load(tmp_path / "again")):
+        np.testing.assert_allclose(each.predict_proba(texts), expected["probabilities"], atol=tolerance)
+        np.testing.assert_allclose(each.novelty(texts), expected["novelty"], atol=10 * tolerance)
+        assert each.drift(texts).z_score == pytest.approx(expected["drift"])
+        assert [each.classes_.tolist(), each.source_score_] == [expected["classes"], expected["source_score"]]
+        assert each.explain(texts[0]) and each.expected_accuracy_ == expected["expected_accuracy"]
+
+
+def records_in(node):
+    """Yield the kind and the field names of each record in a model's JSON."""
+    if isinstance(node, list):
+        if node[0] in CLASSES or node[0] == "classifier":
+            yield node[0], {pair[1] for pair in node[1][1:]}
+        yield from (record for part in node[1:] for record in records_in(part))
+
+
+def test_a_file_holds_the_documented_fields_and_no_others(tmp_path):
+    folder, found = write_encoder(tmp_path / "encoder", FORMAT_2["words"]), {}
+    for features in (None, "encoder"):
+        model = AdaptiveTextClassifier(encoder=folder, features=features).fit(SOURCE, LABELS, TARGET)
+        model.chain_.learner_.scratch_ = "no part of the schema"
+        model.save(tmp_path / "m")
+        for kind, fields in records_in(json.loads(zipfile.ZipFile(tmp_path / "m").read("model.json"))["model"]):
+            found.setdefault(kind, set()).update(fields)
+    page = (FIXTURES.parents[1] / "docs/models.md").read_text("utf-8").partition("### Schema")[2]
+    rows = (re.findall(r"`(\w+)`", line) for line in page.splitlines() if line.startswith("| `"))
+    documented = {kind: set(fields) for kind, *fields in rows}
+    assert found.keys() == documented.keys() and all(found[kind] <= documented[kind] for kind in found)
+    assert all(found[kind] == set(FIELDS[kind]) for kind in found)
+
+
+def test_the_predictor_needs_no_scikit_learn():
+    script = """
+import sys, numpy as np
+from textda.learners.auto.predictor import LinearPart, Predictor
+print(Predictor([LinearPart(np.eye(2), np.ones(2))], np.zeros(2)).probabilities(np.array([[0, 7.0]]))[0, 1])
+assert "sklearn" not in sys.modules
+"""
+    assert float(subprocess.check_output([sys.executable, "-c", script])) == pytest.approx(1 / (1 + np.exp(-1)))
 
 
 def test_a_model_holds_no_words_and_keeps_its_parameters(tmp_path):
@@ -135,7 +186,7 @@ def test_an_incomplete_model_is_refused(tmp_path):
 def test_a_model_of_format_1_keeps_its_stop_list_when_saved_again(name, tmp_path):
     model = load(FIXTURES / name)
     model.save(tmp_path / "m")
-    assert json.loads(zipfile.ZipFile(tmp_path / "m").read("model.json"))["format_version"] == 2
+    assert json.loads(zipfile.ZipFile(tmp_path / "m").read("model.json"))["format_version"] == 3
     for each in (model, load(tmp_path / "m")):
         np.testing.assert_allclose(each.predict_proba(RELEASED["texts"]), RELEASED["probabilities"][name], atol=1e-4)
         stop_hashes = each.features_.tfidf_.stop_hashes_

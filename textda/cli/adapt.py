@@ -63,7 +63,7 @@ def adapt(
 ) -> None:
     """Learn from labelled documents, and label those of another domain."""
     from textda.data.documents import read_documents
-    from textda.data.labels import attach_labels, known_class
+    from textda.data.labels import attach_labels, known_class, typed_classes
     from textda.data.readers.columns import require_columns
     from textda.data.writers.output import check_table_format, table_writer
 
@@ -122,13 +122,19 @@ def adapt(
     new_classes = Counter(label for label in given or () if label and label not in sizes)
     if new_classes:
         say(f"New classes from --labelled: {sentences.listed({name: f'{n:,}' for name, n in new_classes.items()})}.")
-    shares = shares and {known_class(name, [*classes, *new_classes], "--class-mix"): shares[name] for name in shares}
+    typed = typed_classes([*classes, *new_classes], source.label_types)
+    shares = shares and {typed[known_class(name, typed, "--class-mix")]: shares[name] for name in shares}
+    labels, given = (
+        list(map(typed.get, filter(None, source.labels or ()))),
+        given and [each and typed[each] for each in given],
+    )
 
     model = textda.AdaptiveTextClassifier(method, encoder, shares, seed)
-    labels, domains = source.labels or [], None if pool or len(sources) == 1 else source.origins
+    domains = None if pool or len(sources) == 1 else source.origins
+    teach_only = [row >= len(documents) for row in range(len(texts))]
     with progress.showing(), table_writer(out) as write:
         with progress.step("Adapting"):
-            probabilities = model.fit_predict_proba(source.texts, labels, texts, given, domains)
+            probabilities = model.fit_predict_proba(source.texts, labels, texts, given, domains, teach_only)
         predictions = prediction_columns(model, documents.texts, probabilities[: len(documents)], details, given)
         start = 0
         for rows in documents.rows:
@@ -139,8 +145,9 @@ def adapt(
 
     tally = Tally(model.classes_)
     tally.add(documents.texts, documents.labels, predictions["predicted_label"], given)
-    verdict = judge(model, source.texts, labels, texts, tally.score, any(given or ()))
-    say("\n".join(sentences.adaptation_summary(verdict, texts, given)))
+    verdict = judge(model, source.texts, labels, texts, tally.score, bool(sentences.count_given(texts, given)))
+    output = "labelled.csv" if out == "-" else out
+    say("\n".join(sentences.adaptation_summary(verdict, texts, given, output)))
     if documents.labels and (repeats := sum(map(set(filter(None, source.texts)).__contains__, documents.texts))):
         say(f"Warning: The source has {repeats:,} of the target's texts too, which flatters any score.")
     tally.tell(out)
@@ -155,12 +162,12 @@ def adapt(
         answers = documents.labels and documents.labels + [None] * (len(texts) - len(documents))
         with progress.showing(), progress.step("Writing the report"):
             findings = examine(model, source.texts, labels, texts, given, probabilities, answers)
-            findings.write(report, "From {} to {}".format(*names), output="labelled.csv" if out == "-" else out)
+            findings.write(report, "From {} to {}".format(*names), output)
         say("\n".join([*findings.summary(), f"Wrote the report to {report}."]))
 
 
 def _write_suggestions(
-    path: str, count: int, model: Any, texts: list[str], given: list[str | None] | None, probabilities: Any
+    path: str, count: int, model: Any, texts: list[str], given: list[Any] | None, probabilities: Any
 ) -> None:
     from textda.data.readers.rows import counted
     from textda.data.writers.output import table_writer

@@ -32,6 +32,8 @@ class Documents:
         What the user should know about how the inputs were read.
     origins : list of str
         The name of each document's input. Only `read_documents` fills it.
+    label_types : set of type
+        The types that the labels had in the inputs. `labels` has them as strings.
     """
 
     texts: list[str]
@@ -39,6 +41,7 @@ class Documents:
     rows: list[Rows] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     origins: list[str] = field(default_factory=list)
+    label_types: set[type] = field(default_factory=set)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -82,6 +85,7 @@ def read_documents(
         for batch in _batches(name, rows, text_columns, label_column, documents.notes, require_labels, or_usual):
             documents.texts += batch.texts
             documents.rows += batch.rows
+            documents.label_types |= batch.label_types
             labels += batch.labels or [None] * len(batch)
             if batch.labels is not None:
                 documents.labels = []
@@ -163,7 +167,7 @@ def _batches(
                 refuse_label_as_text(columns.label_column, columns.text_columns)
             if len(text_columns) > len(columns.text_columns):
                 notes.append(f"{name}: took the text from {' and '.join(map(repr, columns.text_columns))}.")
-        yield Documents(columns.texts(rows), columns.labels(rows), [rows], notes)
+        yield Documents(columns.texts(rows), columns.labels(rows), [rows], notes, label_types=columns.label_types)
     if columns and columns.rejected:
         notes.append(
             f"{name}: dropped the label of {counted(columns.rejected, 'row')} whose answer is reject or ignore."

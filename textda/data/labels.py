@@ -1,15 +1,18 @@
 """What makes two labels the same class, and how labels that a user gives are matched to classes and texts."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from textda.data.cells import cell_name
 from textda.errors import TextdaError, unknown_name
 from textda.text_identity import text_key
 
 _WHOLE_NUMBER_AS_DECIMAL = re.compile(r"^(-?(?:0|[1-9][0-9]*))\.00?$")
+_NUMBER = re.compile(r"0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]")
 _FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 
 
@@ -43,6 +46,19 @@ def known_class(label: str, classes: Iterable[str], where: str) -> str:
     if label_key(label) not in by_key:
         raise TextdaError(f"{where}: {unknown_name('class', label, by_key.values())}")
     return by_key[label_key(label)]
+
+
+def typed_classes(names: Iterable[str], types: set[type]) -> dict[str, Any]:
+    """Map each class's name to the number or truth value that it was read from, if `types` shows that all were such.
+
+    If one was text, or a name spells no such value, all stay names.
+    """
+    same = {name: name for name in names}
+    if types == {bool} and set(same) <= {"True", "False"}:
+        return {name: name == "True" for name in same}
+    if types and types <= {int, float} and all(map(_NUMBER.fullmatch, same)):
+        return {name: json.loads(name) for name in same}
+    return same
 
 
 def attach_labels(

@@ -10,14 +10,14 @@ import numpy as np
 from textda.diagnostics.score import Score
 from textda.diagnostics.vocabulary import word_overlap
 from textda.errors import TextdaError
-from textda.learners.auto.final_model import LEAST_OVERLAP
+from textda.learners.auto.confidence import LEAST_OVERLAP
+from textda.learners.auto.source_score import FEWEST_SCORED, SMALL_CLASS, scored_classes
 from textda.model.classifier import AdaptiveTextClassifier
 from textda.model.drift import TextSample
 
 GOOD_ACCURACY, POOR_ACCURACY = 0.8, 0.5
 LEAST_LEAD = 0.1  # over chance
 LEAST_WORD_OVERLAP = 0.06
-FEWEST_SCORED, SMALL_CLASS = 20, 5
 SCORED_SOURCE_TEXTS = 1_000
 FEWEST_COMPARED = 10  # the mean of fewer texts lies far from that of any domain, their own included
 
@@ -30,7 +30,7 @@ class Verdict:
     ----------
     source_score : float or None
         The cross-validated balanced accuracy on the source. For a method that has none of its own, it is that of
-        `auto` on the words of a sample. None if those texts share no words.
+        `auto` on the words of a sample. None if the source is too small to score, or those texts share no words.
     source_sizes : Counter
         The number of source texts of each class.
     target_size : int
@@ -52,14 +52,23 @@ class Verdict:
     has_given: bool
 
     @property
+    def scored_sizes(self) -> list[int]:
+        """The sizes of the classes that the source's score covers. There are none if the source is too small."""
+        sizes = np.array([size for name, size in self.source_sizes.items() if name not in self.model.unscored_classes_])
+        return sizes[scored_classes(sizes)].tolist() if len(sizes) else []
+
+    @property
     def chance(self) -> float:
-        return 1 / len(self.source_sizes)
+        return 1 / len(self.scored_sizes or self.source_sizes)
 
     @property
     def source_teaches_nothing(self) -> bool:
         """Whether the source's score is within two standard errors of chance, or barely above it."""
-        sizes = list(self.source_sizes.values())
-        usual = [size for size in sizes if size >= SMALL_CLASS]  # a stray class is never predicted, so it adds no noise
+        if not (sizes := self.scored_sizes):
+            return False
+        usual = [
+            size for size in sizes if size >= SMALL_CLASS
+        ]  # a small class is seldom predicted, so it adds no noise
         variance = self.chance**3 * (1 - self.chance) * sum(1 / size for size in (usual if len(usual) > 1 else sizes))
         lead = max(2 * variance**0.5, min(LEAST_LEAD / 2, self.chance))
         return self.source_score is None or self.source_score < self.chance + lead
@@ -95,7 +104,7 @@ class Verdict:
             return "poor"
         if self.score and self.is_measured:  # naming the commonest class must not do clearly better
             return "good" if self.accuracy >= max(GOOD_ACCURACY, self.score.majority - LEAST_LEAD / 2) else "fair"
-        return "good" if self.accuracy >= GOOD_ACCURACY and not self.shares_no_words else "fair"
+        return "fair"  # a model can be sure and wrong, so only a measurement makes labels good
 
 
 def judge(

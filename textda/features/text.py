@@ -1,6 +1,6 @@
 """Turn texts into what a method reads: TF-IDF, a sentence encoder's vectors, both side by side, or the texts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -32,9 +32,7 @@ class TextFeatures(BaseEstimator):
         A key of `FEATURE_SETS`. The rows are dense for "encoder", and sparse for the others.
         With `RAW_TEXT`, the texts pass unchanged.
     encoder : str or None
-        The encoder's name or folder, for the kinds that need one.
-    apart : bool
-        Whether the rows hold only the TF-IDF, for a method that asks for `vectors` as it needs them.
+        The encoder's name or folder. If `kind` has no place for its vectors, a method asks for them as it needs them.
     format_1 : bool
         Whether the encoder runs as it did for models of format 1.
 
@@ -49,13 +47,20 @@ class TextFeatures(BaseEstimator):
         Identifies the encoder's weights.
     """
 
-    def __init__(
-        self, kind: str = "words", encoder: str | None = None, apart: bool = False, format_1: bool = False
-    ) -> None:
+    def __init__(self, kind: str = "words", encoder: str | None = None, format_1: bool = False) -> None:
         self.kind = kind
         self.encoder = encoder
-        self.apart = apart
         self.format_1 = format_1
+
+    @property
+    def feature_set(self) -> str:
+        """All that a method reads, as a key of `FEATURE_SETS`, or `RAW_TEXT`."""
+        return f"{self.kind}+encoder" if self.on_demand else self.kind
+
+    @property
+    def on_demand(self) -> list[Callable[[Sequence[str]], np.ndarray]]:
+        """The functions from texts to the vectors that are not in the rows."""
+        return [self.vectors] if self.encoder is not None and "encoder" not in self.kind else []
 
     def fit_transform(self, texts: Sequence[str]) -> Matrix:
         """Learn the terms and the centre from `texts`, and return their rows."""
@@ -63,14 +68,14 @@ class TextFeatures(BaseEstimator):
         if self.kind == RAW_TEXT:
             return list(texts)
         parts, words, vectors = self.kind.split("+"), None, None
-        if "encoder" in parts:
-            if self.encoder is None:
-                raise TextdaError("This method reads an encoder's vectors. Name one, such as intfloat/e5-small-v2.")
+        if self.encoder is not None:
             self.fingerprint_ = load_encoder(str(self.encoder)).fingerprint
+        elif "encoder" in parts:
+            raise TextdaError("This method reads an encoder's vectors. Name one, such as intfloat/e5-small-v2.")
         if parts[0] != "encoder":
             self.tfidf_ = Tfidf(stem=parts[0] == "stems", keep_names=False)
             words = self.tfidf_.fit_transform(texts)
-        if "encoder" in parts and not self.apart:
+        if "encoder" in parts:
             vectors = self.vectors(texts)
             self.centre_ = vectors.mean(axis=0)
         X = self._join(words, vectors, texts)
@@ -82,7 +87,11 @@ class TextFeatures(BaseEstimator):
         if self.kind == RAW_TEXT:
             return list(texts)
         words = None if self.tfidf_ is None else self.tfidf_.transform(texts)
-        return self._join(words, self.vectors(texts) if "encoder" in self.kind and not self.apart else None, texts)
+        return self._join(words, self.vectors(texts) if "encoder" in self.kind else None, texts)
+
+    def is_blank(self, texts: list[str], X: Matrix) -> np.ndarray:
+        """Mark the texts in which a method has nothing to read. `X` holds their rows."""
+        return says_nothing(texts if self.on_demand else X)
 
     def terms(self, texts: Sequence[str]) -> np.ndarray:
         """The spelling of each TF-IDF column, found in `texts`. These columns come first."""

@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone, is_regressor
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from textda.errors import TextdaError
 from textda.estimator import Matrix, check_rows, count_rows
-from textda.learners.auto.estimator import AutoAdapter
+from textda.learners.auto.predictor import Predictor
 from textda.model.steps import TrainingSet, call, fit_embedding, fit_learner, has_tags, reads_text
 
 
@@ -52,14 +52,20 @@ class Chain(TransformerMixin, BaseEstimator):
         return reads_text(self.steps[0])
 
     @property
-    def ends_in_auto(self) -> bool:
-        """Whether the learner is `auto`, which weighs its sources and can complete a class mix."""
-        return type(self.learner) is AutoAdapter
+    def text_inputs(self) -> list[str]:
+        """What the learner asks for beside the rows, such as an encoder's `vectors`. It must be the only step."""
+        declared = () if self.embeddings or self.harmonic is not None else getattr(self.learner, "text_inputs", ())
+        return [name for name in declared if has_fit_parameter(self.learner, name)]
 
     @property
-    def is_auto(self) -> bool:
-        """Whether the method is `auto` alone, which keeps an encoder's vectors apart from the words."""
-        return self.ends_in_auto and not self.embeddings and self.harmonic is None
+    def weighs_sources(self) -> bool:
+        """Whether the learner gives each value of `sample_domain` a weight of its own."""
+        return getattr(self.learner, "weighs_sources", False)
+
+    @property
+    def predictor(self) -> Predictor | None:
+        """The fitted method as one linear model of its inputs, if it has that form."""
+        return None if self.embeddings_ or self.harmonic_ is not None else getattr(self.learner_, "predictor_", None)
 
     def check_size(self, n_rows: int) -> None:
         """Refuse more rows than a step can take, before any work starts."""
@@ -103,7 +109,7 @@ class Chain(TransformerMixin, BaseEstimator):
         return values if is_regressor(self) else self.classes_[values.argmax(axis=1)]
 
     @available_if(lambda self: not is_regressor(self))
-    def predict_proba(self, X: Matrix) -> np.ndarray:
+    def predict_proba(self, X: Matrix, **text_inputs: Any) -> np.ndarray:
         """The probability of each of `classes_`, for each row. A learner that has none gives its class all of it."""
         check_is_fitted(self)
         if self.harmonic_ is not None:
@@ -111,7 +117,7 @@ class Chain(TransformerMixin, BaseEstimator):
             return values / values.sum(axis=1, keepdims=True)
         if not hasattr(self.learner_, "predict_proba"):
             return self._one_hot(self.predict(X))
-        probabilities = np.asarray(call(self.learner_, "predict_proba", self._embed(X)))
+        probabilities = np.asarray(call(self.learner_, "predict_proba", self._embed(X), **text_inputs))
         columns = np.asarray(getattr(self.learner_, "classes_", self.classes_))
         return probabilities if np.array_equal(columns, self.classes_) else probabilities @ self._one_hot(columns)
 

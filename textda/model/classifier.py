@@ -16,8 +16,11 @@ from textda.estimator import Matrix, check_count
 from textda.features.columns import as_texts
 from textda.features.encoders.encoder import load_encoder
 from textda.features.encoders.hub import EncoderUnavailableError
-from textda.features.text import TextFeatures, says_nothing
+from textda.features.text import TextFeatures
+from textda.learners.auto.predictor import Vectors
+from textda.learners.auto.source_score import is_stray
 from textda.model.chain import Chain
+from textda.model.confounding import confounded, confounding_warning
 from textda.model.drift import Drift, DriftDetector, TextSample
 from textda.model.explanation import SHOWN_WORDS, explain
 from textda.model.methods import make_method, text_features
@@ -62,8 +65,15 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         How much a text of each source counts, from 0 to 1. Only `auto` weighs them.
     source_score_ : float or None
         For `auto`, the cross-validated balanced accuracy on the source. Chance is 1 over the number of classes.
+        None for a source of under 20 texts.
+    unscored_classes_ : list
+        The classes with too few source texts to count in that score.
+    confounded_classes_ : list
+        The classes that share no source with some other class, so that a source's style may pass for them.
     expected_accuracy_ : float or None
         For `auto`, the accuracy that it expects on the target, which is about its mean confidence there.
+    expected_accuracy_range_ : tuple of float, or None
+        The lowest and the highest accuracy to expect. On benchmarks, they hold on nine tasks in ten.
     encoder_ : str or None
         The encoder that was used.
     encoder_missing_ : bool
@@ -98,7 +108,7 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def feature_set_(self) -> str:
-        return self.features_.kind
+        return self.features_.feature_set
 
     @property
     def class_mix_origin_(self) -> str:
@@ -117,6 +127,11 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     def expected_accuracy_(self) -> float | None:
         return getattr(self.chain_.learner_, "expected_accuracy_", None)
 
+    @property
+    def expected_accuracy_range_(self) -> tuple[float, float] | None:
+        ends = getattr(self.chain_.learner_, "expected_accuracy_range_", None)
+        return ends and (ends[0], ends[1])
+
     @cached_property
     def novelty_(self) -> NoveltyScorer | None:
         check_is_fitted(self)
@@ -134,13 +149,15 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         target_texts: Iterable[str] | None = None,
         target_labels: Iterable[Any] | None = None,
         source_domains: Iterable[Any] | None = None,
+        teach_only: Iterable[bool] | None = None,
     ) -> Self:
         """Fit the features and the method. Without `target_texts`, this is an ordinary classifier.
 
         `target_labels` holds a label or None for each target text, and may bring classes that the source lacks.
-        `source_domains` names the source of each source text.
+        `source_domains` names the source of each source text. `teach_only` marks the target texts that are there
+        only for their labels, and are no part of the collection whose class mix is wanted.
         """
-        self._fit(source_texts, source_labels, target_texts, target_labels, source_domains)
+        self._fit(source_texts, source_labels, target_texts, target_labels, source_domains, teach_only)
         return self
 
     def fit_predict(self, *arguments: Any, **keywords: Any) -> np.ndarray:
@@ -155,9 +172,10 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         target_texts: Iterable[str] | None = None,
         target_labels: Iterable[Any] | None = None,
         source_domains: Iterable[Any] | None = None,
+        teach_only: Iterable[bool] | None = None,
     ) -> np.ndarray:
         """Fit, and return the probabilities of the target texts, without reading them twice."""
-        target, X = self._fit(source_texts, source_labels, target_texts, target_labels, source_domains)
+        target, X = self._fit(source_texts, source_labels, target_texts, target_labels, source_domains, teach_only)
         return self._in_batches(target, lambda span: X[span])
 
     def predict(self, texts: Iterable[str]) -> np.ndarray:
@@ -228,27 +246,18 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         features, encoder_missing = self._features_for(chain)
         X = features.fit_transform(data.texts)
         target_X = _safe_indexing(X, data.target_rows) if data.target else X[:0]
-        is_empty = says_nothing(data.target if features.apart else target_X)
+        is_empty = features.is_blank(data.target, target_X)
         if data.target and is_empty.all():
             raise TextdaError("No target text has a word that occurs in another text. Is it the right column?")
-        text_inputs: dict[str, Any] = {"counts": data.counts} if chain.is_auto else {}
         encoded: dict[int, np.ndarray] = {}
-
-        def remembered_vectors(rows: np.ndarray) -> np.ndarray:
-            vectors = _vectors_of(features, data.texts)(rows)
-            encoded.update(zip(rows.tolist(), vectors, strict=True))
-            return vectors
-
-        if features.apart:
-            text_inputs["vectors"] = remembered_vectors
-            if all(isinstance(name, str) for name in data.classes):
-                text_inputs["name_vectors"] = features.vectors([name.replace("_", " ") for name in data.classes])
+        text_inputs = _text_inputs(chain.text_inputs, data, features, encoded)
         chain.fit(X, data.shown[data.codes], data.sample_domain, data.from_target, **text_inputs)
 
         if mix is None or np.isnan(mix).any():
             mix = getattr(chain.learner_, "class_mix_", None)
         if mix is None:
-            mix = chain.predict_proba(target_X)[~is_empty].mean(axis=0) if data.target else data.labelled_mix
+            is_counted = ~is_empty & data.in_target
+            mix = chain.predict_proba(target_X)[is_counted].mean(axis=0) if is_counted.any() else data.labelled_mix
         weights = getattr(chain.learner_, "source_weights_", np.ones(len(data.sources)))
         self.classes_, self.features_, self.chain_, self.encoder_missing_ = (
             data.classes,
@@ -258,6 +267,10 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         )
         self.class_mix_ = dict(zip(data.classes.tolist(), mix.tolist(), strict=True))
         self.source_weights_ = dict(zip(data.sources, weights.tolist(), strict=True))
+        self.unscored_classes_ = data.classes[is_stray(data.source_sizes.sum(axis=0))].tolist()
+        self.confounded_classes_ = data.classes[confounded(data.source_sizes)].tolist()
+        if self.confounded_classes_:
+            warnings.warn(confounding_warning(self.confounded_classes_), stacklevel=3)
         self._samples = DomainSamples.of(data, chain, encoded)
         for name in ("novelty_", "drift_"):
             self.__dict__.pop(name, None)
@@ -269,7 +282,7 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
             return None
         if not hasattr(chain.learner, "class_mix"):
             raise TextdaError(f"{self.method} cannot use a class mix. Use a method that ends in auto or tsvm.")
-        mix = stated_mix(self.class_mix, data.classes.tolist(), partial=chain.ends_in_auto)
+        mix = stated_mix(self.class_mix, data.classes.tolist(), partial=getattr(chain.learner, "completes_mix", False))
         is_stated = ~np.isnan(mix)
         chain.learner.class_mix = dict(zip(data.shown[is_stated].tolist(), mix[is_stated].tolist(), strict=True))
         return mix
@@ -277,9 +290,9 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     def _features_for(self, chain: Chain) -> tuple[TextFeatures, bool]:
         """Return the unfitted features, and whether they lack the default encoder because it cannot be had."""
         features = text_features(chain, self.encoder, self.features)
-        if features.apart and features.encoder and self.encoder == "auto" and self.features is None:
+        if features.on_demand and self.encoder == "auto" and self.features is None:
             try:
-                load_encoder(features.encoder)
+                load_encoder(str(features.encoder))
             except EncoderUnavailableError:
                 warnings.warn(
                     f"Cannot get the encoder {features.encoder}, so this fit uses words alone, which is less accurate. "
@@ -294,11 +307,9 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         return np.vstack([np.empty((0, len(self.classes_))), *parts])
 
     def _probabilities(self, X: Matrix, texts: list[str]) -> np.ndarray:
-        if self.chain_.is_auto:
-            probabilities = self.chain_.learner_.unchecked_proba(X, _vectors_of(self.features_, texts))
-        else:
-            probabilities = self.chain_.predict_proba(X)
-        probabilities[says_nothing(texts if self.features_.apart else X)] = list(self.class_mix_.values())
+        vectors = [_of_rows(encode, texts) for encode in self.features_.on_demand]
+        probabilities = self.chain_.predict_proba(X, **{"vectors": vectors} if vectors else {})
+        probabilities[self.features_.is_blank(texts, X)] = list(self.class_mix_.values())
         return probabilities
 
     def __sklearn_tags__(self) -> Tags:
@@ -318,5 +329,22 @@ def load(path: str | os.PathLike[str], encoder: str | os.PathLike[str] | None = 
     return model
 
 
-def _vectors_of(features: TextFeatures, texts: Sequence[str]) -> Callable[[np.ndarray], np.ndarray]:
-    return lambda rows: features.vectors([texts[row] for row in rows])
+def _text_inputs(
+    wanted: list[str], data: TrainingTexts, features: TextFeatures, encoded: dict[int, np.ndarray]
+) -> dict[str, Any]:
+    """Return the arguments that a learner has asked for. The vectors that it then computes are kept in `encoded`."""
+
+    def remembered(rows: np.ndarray) -> np.ndarray:
+        vectors = _of_rows(features.vectors, data.texts)(rows)
+        encoded.update(zip(rows.tolist(), vectors, strict=True))
+        return vectors
+
+    offered: dict[str, Any] = {"counts": data.counts, "vectors": [remembered for _ in features.on_demand]}
+    if all(isinstance(name, str) for name in data.classes):
+        names = [name.replace("_", " ") for name in data.classes]
+        offered["name_vectors"] = [encode(names) for encode in features.on_demand]
+    return {name: offered[name] for name in wanted if name in offered}
+
+
+def _of_rows(encode: Callable[[Sequence[str]], np.ndarray], texts: Sequence[str]) -> Vectors:
+    return lambda rows: encode([texts[row] for row in rows])

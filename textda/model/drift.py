@@ -1,12 +1,14 @@
 """Tell whether new texts come from another distribution than those that a model was adapted to.
 
 The test is Chen and Qin's (2010) for the means of two samples, on hashed words. It needs no encoder, and of the
-reference texts it keeps two sums for each hash bucket.
+reference texts it keeps two sums for each hash bucket. That test reads each distinct text once, so a second one looks
+for texts that have come to be repeated.
 """
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from typing import Self
 
 import numpy as np
@@ -40,8 +42,8 @@ class Drift:
     z_score : float
         The difference in standard errors.
     compared : int
-        The number of distinct texts in the sample. With fewer than 20 on either side there is no verdict: `drifted`
-        is false, and the two figures are NaN.
+        The number of distinct texts in the sample. With fewer than 20 on either side, only a flood of copies is
+        noticed. Otherwise there is no verdict: `drifted` is false, and the two figures are NaN.
     words : list of str
         If the texts have drifted, the words that have risen most.
     """
@@ -78,18 +80,43 @@ class DriftDetector:
     n_texts_ : int
     sums_, squares_ : ndarray of shape (n_buckets,)
         The sum of each bucket's values over the texts, and of their squares.
+    n_sampled_ : int
+        The number of texts in the sample, where `n_texts_` is that of the distinct ones.
+    copies_ : ndarray of shape (n_buckets,)
+        The number of those texts in each bucket of whole texts.
     """
 
     def fit(self, sample: TextSample) -> Self:
         """Sum up the reference texts."""
-        rows, _ = _bucket_rows(sample)
+        rows, _ = _bucket_rows(sample.texts)
         self.n_texts_ = rows.shape[0]
         self.sums_, self.squares_ = _sums(rows)
+        self.copies_ = np.bincount(_text_buckets(sample)[1], minlength=BUCKETS).astype(np.int16)
+        self.n_sampled_ = int(self.copies_.sum())
         return self
 
     def compare(self, sample: TextSample) -> Drift:
         """Test the sample against the reference texts."""
-        rows, tokens = _bucket_rows(sample)
+        by_words = self._compare_words(sample)
+        return by_words if by_words.drifted else self._flood(sample, by_words.compared) or by_words
+
+    def _flood(self, sample: TextSample, compared: int) -> Drift | None:
+        """Find the texts whose share has clearly risen. The distance is the sum of those rises, squared."""
+        texts, buckets = _text_buckets(sample)
+        counts, n, m = np.bincount(buckets, minlength=BUCKETS), max(self.n_sampled_, 1), len(texts)
+        if m < FEWEST_TEXTS:
+            return None
+        rises, pooled = counts / m - self.copies_ / n, (counts + self.copies_) / (n + m)
+        z_scores = rises / np.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m) + 1e-12)
+        has_risen = z_scores >= CLEAR_Z
+        if (distance := float(np.sum(rises[has_risen] ** 2))) < LEAST_DISTANCE:
+            return None
+        rows, tokens = _bucket_rows(list(compress(texts, has_risen[buckets])))
+        words = _rising_words(tokens, _sums(rows)[0] - self.sums_ / n)
+        return Drift(True, distance, float(z_scores.max()), compared, words)
+
+    def _compare_words(self, sample: TextSample) -> Drift:
+        rows, tokens = _bucket_rows(sample.texts)
         n, m = self.n_texts_, rows.shape[0]
         if min(n, m) < FEWEST_TEXTS:
             return Drift(False, np.nan, np.nan, m, [])
@@ -108,9 +135,15 @@ class DriftDetector:
         return Drift(drifted, float(distance), float(z_score), m, words)
 
 
-def _bucket_rows(sample: TextSample) -> tuple[sparse.csr_matrix, Tokens]:
+def _text_buckets(sample: TextSample) -> tuple[list[str], np.ndarray]:
+    """Return the texts that are not blank, and the bucket of each as a whole."""
+    keys = list(filter(None, map(text_key, sample.texts)))
+    return keys, np.array([zlib.crc32(key.encode("utf-8", "replace")) % BUCKETS for key in keys], dtype=np.intp)
+
+
+def _bucket_rows(texts: list[str]) -> tuple[sparse.csr_matrix, Tokens]:
     """Return a unit row for each distinct text that has a word, marking its words' buckets, and the words."""
-    tokens = tokenise(list(dict.fromkeys(map(text_key, sample.texts))))
+    tokens = tokenise(list(dict.fromkeys(map(text_key, texts))))
     tokens = tokens.keep(tokens.kinds != PUNCTUATION)
     arrays = np.ones(len(tokens.hashes)), _buckets(tokens), np.concatenate([[0], tokens.ends])
     rows = sparse.csr_matrix(arrays, shape=(len(tokens.ends), BUCKETS))

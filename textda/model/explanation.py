@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
 from textda.features.words.tokens import LETTER, PUNCTUATION, tokenise
@@ -57,18 +56,16 @@ def _strongest_words(model: Any, texts: Sequence[str], codes: np.ndarray) -> Ite
 def _word_scores(model: Any, words: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return what each word adds to each class through its terms, their squared norm, and what it adds otherwise.
 
-    `auto` is linear in the terms and in the vector. Any other method is asked about the word as a text of its own.
+    A linear predictor answers from its coefficients. Any other method is asked about the word as a text of its own.
     """
-    learner, features, zeros = model.chain_.learner_, model.features_, np.zeros((len(words), len(model.classes_)))
-    has_terms = model.chain_.is_auto and learner.term_weights_ is not None and (features.apart or not features.encoder)
-    if not (words and has_terms):
+    predictor, features, zeros = model.chain_.predictor, model.features_, np.zeros((len(words), len(model.classes_)))
+    if not (words and predictor and predictor.parts[0].term_weights is not None and "encoder" not in features.kind):
         return zeros, zeros[:, 0], model.predict_proba(words) - list(model.class_mix_.values())
-    terms = features.transform(words).sign().multiply(features.tfidf_.weights_ * learner.term_weights_).tocsr()
-    by_vector = zeros
-    if learner.vector_coef_ is not None:
-        vectors = normalize(features.vectors(words).astype(np.float64) - learner.vector_centre_)
-        by_vector = WORD_VECTOR_WEIGHT * np.einsum("ij,kj->ik", vectors, learner.vector_coef_)
-    by_terms, by_vector = (each - each.mean(axis=1, keepdims=True) for each in (terms @ learner.coef_.T, by_vector))
+    first, *others = predictor.parts
+    terms = features.transform(words).sign().multiply(features.tfidf_.weights_ * first.term_weights).tocsr()
+    encoded = zip(others, features.on_demand, strict=True)
+    by_vector = WORD_VECTOR_WEIGHT * sum((part.scores(encode(words)) for part, encode in encoded), zeros)
+    by_terms, by_vector = (each - each.mean(axis=1, keepdims=True) for each in (terms @ first.coef, by_vector))
     return by_terms, row_norms(terms, squared=True), by_vector
 
 

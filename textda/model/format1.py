@@ -1,4 +1,4 @@
-"""Check the estimators of a model file of format 1, and bring them to the present format.
+"""Check the estimators of a model file of format 1, and bring them to format 2.
 
 Format 1 has no digest, so each estimator is checked against what that format always held for it.
 """
@@ -39,7 +39,7 @@ KEYS = {
 
 
 def upgraded(kind: str, state: dict[str, Any]) -> dict[str, Any]:
-    """The attributes that an estimator has today, from those in the file. Raises ValueError if they are not whole."""
+    """Return the attributes that an estimator has in format 2, or raise ValueError if they are not whole."""
     if any(key.endswith("_") for key in state):
         _check_keys(kind, state)
         _check_inner_sizes(state)
@@ -53,8 +53,6 @@ def upgraded(kind: str, state: dict[str, Any]) -> dict[str, Any]:
             terms, width = f"{terms}+encoder", width + len(state["centre_"])
         _require(width == state["n_features_"], "features_")
         return state | {"kind": terms, "format_1": True}
-    if kind == "auto" and "coef_" in state:  # one linear model, with any encoder's columns beside the words
-        return state | {"vector_coef_": None, "cascade_": None, "short_length_": 0}
     if kind == "classifier":
         _check_prediction(state)
         return state | {"source_weights_": {"source": 1.0}}

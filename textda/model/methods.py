@@ -170,7 +170,7 @@ def make_steps(method: Any, settings: Mapping[str, Any] | None = None, random_st
 def text_features(method: Any, encoder: str | None = None, features: str | None = None) -> "TextFeatures":
     """The unfitted features of a method: those asked for, or else its default ones, with the encoder if one is named.
 
-    The encoder "auto" is the default one for the method `auto` and for features that need one, and otherwise none.
+    The encoder "auto" is the default one for a method or features that ask for vectors, and otherwise none.
     A method whose first step takes raw texts gets those, whatever is asked for.
     """
     from textda.features.encoders.encoder import default_encoder
@@ -182,14 +182,16 @@ def text_features(method: Any, encoder: str | None = None, features: str | None 
     if chain.reads_text:
         return TextFeatures(RAW_TEXT)
     kind = features or next((each.features for each in BUILTINS.values() if each.names(type(chain.steps[0]))), "stems")
+    takes_vectors = "vectors" in chain.text_inputs
     if str(encoder).lower() == "none":  # as the command line spells it
         encoder = None
     elif encoder == "auto":
-        encoder = default_encoder() if "encoder" in kind or chain.is_auto else None
+        encoder = default_encoder() if "encoder" in kind or takes_vectors else None
     if features is None and encoder is not None and kind != "encoder":
         kind += "+encoder"
-    encoder = str(encoder) if encoder is not None and "encoder" in kind else None
-    return TextFeatures(kind, encoder, apart=chain.is_auto and "+" in kind)
+    if encoder is None or "encoder" not in kind:
+        return TextFeatures(kind)
+    return TextFeatures(kind.removesuffix("+encoder") if takes_vectors else kind, str(encoder))
 
 
 def _seeded(step: Any, random_state: Any) -> Any:

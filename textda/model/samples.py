@@ -6,7 +6,7 @@ import numpy as np
 
 from textda.errors import TextdaError
 from textda.features.text import TextFeatures
-from textda.learners.auto.rows import in_turns
+from textda.learners.auto.sample import in_turns
 from textda.model.chain import Chain
 from textda.model.drift import TextSample
 from textda.model.novelty import SAMPLED_TEXTS, NoveltyScorer, vectors_of
@@ -35,16 +35,15 @@ class DomainSamples(NamedTuple):
 
     @classmethod
     def of(cls, data: TrainingTexts, chain: Chain, encoded: dict[int, np.ndarray]) -> Self:
-        """Draw the samples. With `auto` they are among its own, which it has `encoded` and cleared of near copies."""
+        """Draw the samples. A learner that samples the texts lends its own, already `encoded` and rid of copies."""
         rows = np.flatnonzero(data.counts)
-        if chain.is_auto:
-            labelled, target = chain.learner_.sampled_rows()
-            rows = np.union1d(labelled, target)
+        if chain.text_inputs and hasattr(chain.learner_, "sampled_rows"):
+            rows = chain.learner_.sampled_rows()
         rows = np.random.default_rng(0).permutation(rows)
         labelled = in_turns(rows[data.codes[rows] >= 0], data.codes)[:SAMPLED_TEXTS]
         rows = np.concatenate([labelled, rows[data.codes[rows] < 0][:SAMPLED_TEXTS]])
         vectors = np.array([encoded[row] for row in rows.tolist()]) if encoded else None
-        reference = [data.texts[row] for row in np.unique(data.target_rows)] or data.texts
+        reference = [data.texts[row] for row in np.sort(data.target_rows[data.in_target])] or data.texts
         return cls([data.texts[row] for row in rows], data.codes[labelled], vectors, TextSample(reference))
 
     def novelty_scorer(self, features: TextFeatures) -> NoveltyScorer | None:

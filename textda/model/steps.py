@@ -30,7 +30,7 @@ class TrainingSet(NamedTuple):
     sample_domain: np.ndarray
     sample_weight: np.ndarray | None = None
     from_target: np.ndarray | None = None
-    text_inputs: dict[str, Any] = {}  # further arguments for the `fit` of AutoAdapter, which only texts can give
+    text_inputs: dict[str, Any] = {}  # the further arguments that the learner declares, which only texts can give
 
     @classmethod
     def hiding_target_labels(

@@ -1,6 +1,6 @@
 """Model files: a zip of `model.json` and NumPy arrays.
 
-Loading builds only the classes of the table here, from plain data. It imports and runs nothing that a file names.
+Loading builds only the classes that `schema` lists, from plain data. It imports and runs nothing that a file names.
 """
 
 import hashlib
@@ -8,6 +8,7 @@ import json
 import os
 import zipfile
 import zlib
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,30 +18,22 @@ from scipy import sparse
 from textda import __version__
 from textda.atomic import atomic_path
 from textda.errors import TextdaError
-from textda.model import format1
+from textda.model import format1, format2
 from textda.model.chain import Chain
-from textda.model.methods import BUILTINS, Builtin, MethodSpec
+from textda.model.methods import MethodSpec
+from textda.model.schema import CLASSES, ROOT, stored
 
 Model = TypeVar("Model")
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_EXPANSION = 20  # models are stored uncompressed; this leaves room for one that a user has zipped again
-ROOT = "classifier"
-CLASSES = {
-    "chain": Builtin("model.chain:Chain"),
-    "features": Builtin("features.text:TextFeatures"),
-    "tfidf": Builtin("features.words.tfidf:Tfidf"),
-    "novelty": Builtin("model.novelty:NoveltyScorer"),
-    "drift": Builtin("model.drift:DriftDetector"),
-    **BUILTINS,
-}
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
 
 def write_model(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write the public attributes of a fitted classifier, and of the estimators that it holds."""
+    """Write the fields of a fitted classifier, and of the records that it holds."""
     arrays: list[np.ndarray] = []
-    tree = [ROOT, _encode(_state(model), arrays)]
+    tree = [ROOT, _encode(stored(ROOT, vars(model)), arrays)]
     with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
@@ -98,15 +91,13 @@ def _digest(tree: Any, archive: zipfile.ZipFile) -> str:
     return hashlib.sha256(json.dumps([tree, arrays]).encode()).hexdigest()
 
 
-def _state(estimator: Any) -> dict[str, Any]:
-    return {key: value for key, value in vars(estimator).items() if not key.startswith("_")}
-
-
 def _restore(estimator: Model, kind: str, state: dict[str, Any], version: int) -> Model:
     """Fill a new estimator. A parameter that was added after the file was saved keeps its default."""
     if version == 1:
         state = format1.upgraded(kind, state)
-    vars(estimator).update({key: value for key, value in state.items() if not key.startswith("_")})
+    if version <= 2:
+        state = format2.upgraded(kind, state)
+    vars(estimator).update(stored(kind, state))
     return estimator
 
 
@@ -140,7 +131,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return ["dict", *parts(*value.items())]
     for name, builtin in CLASSES.items():
         if builtin.names(type(value)):
-            return [name, *parts(_state(value))]
+            return [name, *parts(stored(name, vars(value)))]
     raise unsaveable(f"a {type(value).__name__}")
 
 
@@ -166,4 +157,6 @@ def _decode(node: Any, archive: zipfile.ZipFile, version: int) -> Any:
     if kind in ("list", "dict", "objects"):
         return parts if kind == "list" else dict(parts) if kind == "dict" else np.array(parts, dtype=object)
     estimator_class = CLASSES[kind].load()
+    if is_dataclass(estimator_class):
+        return CLASSES[kind].load()(**parts[0])
     return _restore(Chain([], None) if estimator_class is Chain else estimator_class(), kind, parts[0], version)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from textda.errors import TextdaError, require_two_classes
-from textda.features.columns import as_texts
+from textda.features.columns import as_list, as_texts
 from textda.model.chain import Chain
 from textda.model.labels import as_labels, sorted_classes, uniform_classes
 from textda.model.steps import is_builtin
@@ -21,7 +21,8 @@ ONLY_SOURCE = "source"
 class TrainingTexts:
     """The texts of both domains in one fixed order, so that the order of the input cannot matter.
 
-    For `auto`, texts that differ only in case and spacing are one row, if their label and domain are the same.
+    For a method that takes `counts`, texts that differ only in case and spacing are one row, if their label and domain
+    are the same.
 
     Attributes
     ----------
@@ -31,7 +32,7 @@ class TrainingTexts:
     sample_domain, from_target : ndarray of shape (n_rows,)
         These are the arguments of `Chain.fit`.
     counts : ndarray of shape (n_rows,)
-        How many of the given texts each row stands for. A blank text counts for none.
+        How many of the given texts each row stands for. A blank text counts for none, nor one that only teaches.
     classes, shown : ndarray of shape (n_classes,)
         The classes, in the order of the method's columns, and the label under which the method is shown each.
     sources : list
@@ -40,6 +41,10 @@ class TrainingTexts:
         The target's texts as they were given.
     target_rows : ndarray of shape (n_target,)
         The row of each of them.
+    in_target : ndarray of shape (n_target,)
+        False on those that only teach.
+    source_sizes : ndarray of shape (n_sources, n_classes)
+        The number of rows of each class in each source.
     """
 
     def __init__(
@@ -50,6 +55,7 @@ class TrainingTexts:
         target_texts: Iterable[str] | None = None,
         target_labels: Iterable[Any] | None = None,
         source_domains: Iterable[Any] | None = None,
+        teach_only: Iterable[bool] | None = None,
     ) -> None:
         source = as_texts(source_texts, "source_texts")
         labels = _complete(as_labels(source_labels, "source_labels", len(source)), "label")
@@ -58,6 +64,7 @@ class TrainingTexts:
         if target_texts is not None and not any(map(str.strip, self.target)):
             raise TextdaError("The target is empty. Give some texts of the domain that you want to label.")
         given = _target_labels(target_labels, self.target, set(labels))
+        self.in_target = _in_target(teach_only, given)
         self.classes, self.shown = _classes_for(chain, [*labels, *(set(given) - {None})])
         names = [ONLY_SOURCE] * len(source)
         if source_domains is not None:
@@ -67,18 +74,23 @@ class TrainingTexts:
         texts, codes = source + self.target, _positions(labels + given, self.classes.tolist())
         domains = _positions(names + [None] * len(self.target), self.sources)
         records = list(zip(texts, codes, [-domain for domain in domains], strict=True))
+        merges = "counts" in chain.text_inputs
         first_of: dict[Any, int] = {}
         standing_for = np.empty(len(texts), dtype=np.intp)
         for given_row in sorted(range(len(texts)), key=records.__getitem__):
-            identity = (text_key(texts[given_row]), *records[given_row][1:]) if chain.is_auto else given_row
+            identity = (text_key(texts[given_row]), *records[given_row][1:]) if merges else given_row
             standing_for[given_row] = first_of.setdefault(identity, given_row)
         kept, row_of = np.array(list(first_of.values())), np.empty(len(texts), dtype=np.intp)
         row_of[kept] = np.arange(len(kept))
 
         self.texts, self.codes, domain = [texts[row] for row in kept], np.array(codes)[kept], np.array(domains)[kept]
-        self.sample_domain = np.where(self.codes < 0, -1, 1 + np.maximum(domain, 0) * chain.ends_in_auto)
+        self.sample_domain = np.where(self.codes < 0, -1, 1 + np.maximum(domain, 0) * chain.weighs_sources)
         self.from_target = (domain < 0) & (self.codes >= 0)
-        self.counts = np.bincount(row_of[standing_for]) * np.array([bool(text.strip()) for text in self.texts])
+        is_counted = np.r_[np.ones(len(source), dtype=bool), self.in_target]
+        is_filled = np.array([bool(text.strip()) for text in self.texts])
+        self.counts = np.bincount(row_of[standing_for[is_counted]], minlength=len(kept)) * is_filled
+        self.source_sizes = np.zeros((len(self.sources), len(self.classes)), dtype=int)
+        np.add.at(self.source_sizes, (domain[domain >= 0], self.codes[domain >= 0]), 1)
         self.target_rows = row_of[standing_for[len(source) :]]
 
     @property
@@ -91,6 +103,15 @@ def _complete(values: list[Any], what: str) -> list[Any]:
     if None in values:
         raise TextdaError(f"Source text {values.index(None)} has no {what}. Give it one, or leave it out.")
     return values
+
+
+def _in_target(teach_only: Iterable[bool] | None, given: list[Any]) -> np.ndarray:
+    if teach_only is None:
+        return np.ones(len(given), dtype=bool)
+    flags = np.array(as_list(teach_only, "teach_only"))
+    if flags.shape != (len(given),) or flags.dtype != bool or flags.all():
+        raise TextdaError("teach_only must hold True or False for each target text, and False for at least one.")
+    return ~flags
 
 
 def _target_labels(target_labels: Iterable[Any] | None, target: list[str], known: set[Any]) -> list[Any]:

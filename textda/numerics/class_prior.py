@@ -85,13 +85,17 @@ def offsets_for_counts(scores: np.ndarray, mix: np.ndarray, weights: np.ndarray)
     return offsets_for_mix(sharpness * scores, mix, np.zeros(len(mix)), weights) / sharpness
 
 
-def offsets_for_labels(logits: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
-    """Return the offsets that best explain these labels, under a normal prior around zero."""
+def offsets_for_labels(logits: np.ndarray, one_hot: np.ndarray, variance: float = OFFSET_VARIANCE) -> np.ndarray:
+    """Return the offsets that best explain these labels, under a normal prior around zero.
+
+    A row of `one_hot` may be scaled, to weigh its label.
+    """
+    weights = one_hot.sum(axis=1, keepdims=True)
 
     def cost(offsets: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax(logits + offsets, axis=1)
-        prior = offsets / OFFSET_VARIANCE
-        return offsets @ prior / 2 - np.sum(one_hot * logs), prior + (np.exp(logs) - one_hot).sum(axis=0)
+        prior = offsets / variance
+        return offsets @ prior / 2 - np.sum(one_hot * logs), prior + (weights * np.exp(logs) - one_hot).sum(axis=0)
 
     return minimize(cost, np.zeros(one_hot.shape[1]), jac=True, method="L-BFGS-B").x
 

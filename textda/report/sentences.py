@@ -1,5 +1,7 @@
 """What the terminal and the report both say about a model, in the same words."""
 
+import math
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -35,6 +37,41 @@ def roughly(share: float, n_classes: int = 2) -> str:
     step = 1 if n_classes > MANY_CLASSES and share < 0.1 else 5
     points = step * round(100 * share / step)
     return f"under {step}%" if points == 0 else "over 95%" if points == 100 else f"about {points}%"
+
+
+def expected_range(model: AdaptiveTextClassifier) -> str | None:
+    """Write the accuracy that a model expects as a range, rounded outwards to 5 points. None if it expects none."""
+    if model.expected_accuracy_range_ is None:
+        return None
+    low, high = model.expected_accuracy_range_
+    return f"{5 * math.floor(20 * low)}% to {5 * math.ceil(20 * high)}%"
+
+
+def not_measured(model: AdaptiveTextClassifier, output: str) -> list[str]:
+    """Say that the accuracy is not known, what the model expects, and how to measure the labels in `output`."""
+    guess = "This method makes no guess at it."
+    if expected := expected_range(model):
+        guess = f"The model expects {expected} of its labels to be right, a range that misses on one task in ten."
+    return [
+        f"Accuracy has not been measured. {guess}",
+        f"To measure it, label 100 random rows: {audit_command(output)}",
+    ]
+
+
+def audit_command(output: str) -> str:
+    """Return the command that starts to measure the labels in the file `output`."""
+    return f"textda audit {shlex.quote(output)} --draw sheet.xlsx"
+
+
+def source_notes(verdict: Verdict) -> list[str]:
+    """Say what the score on the source leaves out."""
+    lines = []
+    if not verdict.scored_sizes:
+        lines.append("The source has too few texts for a cross-validated score.")
+    if names := verdict.model.unscored_classes_:
+        sizes = listed({name: f"({verdict.source_sizes[name]:,})" for name in names})
+        lines.append(f"These classes have too few texts to be tested, and are left out of any such score: {sizes}.")
+    return lines
 
 
 def stated_classes(model: AdaptiveTextClassifier) -> list[Any]:
@@ -86,7 +123,7 @@ def source_weights(model: AdaptiveTextClassifier) -> list[str]:
     """Say how much each source counts, if there are several and the method weighs them."""
     if len(weights := getattr(model, "source_weights_", {})) < 2:
         return []
-    if not model.chain_.ends_in_auto:
+    if not model.chain_.weighs_sources:
         return ["This method pools the sources. Only auto weighs them."]
     return [f"Weights of the sources: {listed({name: f'{weight:.2f}' for name, weight in weights.items()})}."]
 
@@ -96,15 +133,15 @@ def count_given(texts: Sequence[str], given: Sequence[Any] | None) -> int:
     return len({text_key(text) for text, label in zip(texts, given or (), strict=False) if label is not None})
 
 
-def adaptation_summary(verdict: Verdict, texts: Sequence[str], given: Sequence[Any] | None) -> list[str]:
-    """Return the lines that `adapt` prints about a fitted model."""
+def adaptation_summary(verdict: Verdict, texts: Sequence[str], given: Sequence[Any] | None, output: str) -> list[str]:
+    """Return the lines that `adapt` prints about a fitted model, whose labels are in the file `output`."""
     model, lines = verdict.model, []
     if verdict.source_score is not None:
         how = "mean recall" if model.source_score_ is not None else "mean recall of a linear model of its words"
         lines.append(
             f"Cross-validated score on the source: {verdict.source_score:.2f} ({how}; chance is {verdict.chance:.2f})."
         )
-    lines += source_weights(model)
+    lines += source_notes(verdict) + source_weights(model)
     if known := count_given(texts, given):
         lines.append(f"Learned from {counted(known, 'labelled target document')}, which no score counts.")
     origin = mix_origin(model)
@@ -112,8 +149,7 @@ def adaptation_summary(verdict: Verdict, texts: Sequence[str], given: Sequence[A
     if origin != "given":
         lines.append(MIX_NOTES[origin])
     if not verdict.is_measured:
-        guess = "" if verdict.accuracy is None else f"The model expects {roughly(verdict.accuracy)} to be right. "
-        lines.append(f"{guess}To measure the labels and the shares, use `textda audit`.")
+        lines += not_measured(model, output)
     return lines + [f"Warning: {line}" for line in warnings_of(verdict)]
 
 
@@ -126,7 +162,7 @@ def unknown_labels(score: Score) -> str:
 
 def drift_warning(drift: Drift) -> str:
     """Say that a batch has drifted, and how."""
-    words = ", ".join(shortened(word, LONGEST_LABEL) for word in drift.words)
+    words = ", ".join(shortened(word, LONGEST_LABEL) for word in drift.words) or "texts without words"
     return (
         f"Warning: These documents have drifted from those that the model was adapted to (distance "
         f"{drift.distance:.2f}, where 0 is the same and 1 is no word in common). More common now: {words}. "

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from textda.data.cells import cell_texts
 from textda.data.readers.annotation_tools import rejected_rows, usual_label_column
@@ -21,6 +22,7 @@ class DocumentColumns:
         usual_label = usual_label_column(first)
         self.text_columns, self.label_column = list(text_columns) or ["text"], label_column or usual_label
         self.rejected = 0  # how many labels were dropped because an annotator had rejected them
+        self.label_types: set[type] = set()  # of the cells that held a label
         if or_usual:
             present = [name for name in self.text_columns if _has(first, name)]
             self.text_columns = present or (["text"] if _has(first, "text") else self.text_columns)
@@ -38,6 +40,7 @@ class DocumentColumns:
         if not values:
             return None
         labels = read_labels(values)
+        self.label_types |= set(map(type, compress(values, labels)))
         if name_key(self.label_column) != "answer":
             for row in rejected_rows(rows):
                 self.rejected += labels[row] is not None

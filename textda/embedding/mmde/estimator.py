@@ -184,6 +184,9 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
         self.rank_, self.n_iter_ = self.factor_.shape[1], solution.steps
         self.converged_ = problem.is_solved_by(solution)
         self.cross_edges_ = int(np.sum(is_source[self.edges_[:, 0]] != is_source[self.edges_[:, 1]]))
+        self._warn(problem, solution, is_source)
+
+    def _warn(self, problem: Problem, solution: Solution, is_source: np.ndarray) -> None:
         name = type(self).__name__
         if not self.converged_:
             mend = (
@@ -195,13 +198,13 @@ class MMDE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DomainEstimator):
                 f"{name} has not converged (residual {solution.residual:.1e}, duality gap {solution.gap:.1%}), "
                 f"so its embedding may differ from the optimum. {mend}.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
         if problem.contrast.any() and self.cross_edges_ < FEW_CROSS_EDGES * min(is_source.sum(), (~is_source).sum()):
             warnings.warn(
                 f"The domains barely touch: {self.cross_edges_} of {len(self.edges_):,} edges join them, so {name} "
                 "has little to align them by. Set cross_neighbors to add such edges.",
-                stacklevel=3,
+                stacklevel=4,
             )
 
 

@@ -5,7 +5,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import log_softmax, softmax
 
 
-def stack(view_scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def stacking_weights(view_scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Fit softmax(sum of scale[v] * view_scores[v], plus a bias for each class) to held-out scores.
 
     Parameters
@@ -56,3 +56,8 @@ def inverse_temperature(logits: np.ndarray, accuracy: float) -> float:
 def probability_of(logits: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Return the probability that each row's logits give to its class in `codes`."""
     return softmax(logits, axis=1)[np.arange(len(codes)), codes]
+
+
+def spread(scores: np.ndarray) -> float:
+    """Return the standard deviation of a class's scores over the rows, on average. It is never quite 0."""
+    return max(float(scores.std(axis=0).mean()), 1e-9)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from textda.learners.auto.calibration import stack
+from textda.learners.auto.calibration import stacking_weights
 
 ALLOWED_LOSS = 0.003  # of accuracy, as the full model expects it
 
@@ -20,7 +20,7 @@ def fit_cascade(
     at which the expected number of further errors, plus one for luck, stays within the allowed loss. So a target of a
     few hundred texts gives no cascade.
     """
-    [scale], biases = stack(fitted[0][None], fitted[1], np.ones(len(fitted[1])))
+    [scale], biases = stacking_weights(fitted[0][None], fitted[1], np.ones(len(fitted[1])))
     alone, probabilities = softmax(scale * held_out[0] + biases, axis=1), held_out[1]
     losses = probabilities.max(axis=1) - probabilities[np.arange(len(alone)), alone.argmax(axis=1)]
     order = np.argsort(-alone.max(axis=1))

@@ -7,56 +7,51 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from textda.learners.auto.rows import one_hot
-from textda.learners.auto.source_model import SourceModel
-from textda.learners.auto.training import TrainingViews
-from textda.learners.auto.views import DenseView, SparseView
+from textda.learners.auto.prior import SourceOpinion, label_trust
+from textda.learners.auto.quantifiers import trust
+from textda.learners.auto.stack import Stack
+from textda.learners.auto.training import Training, one_hot
+from textda.learners.auto.views import View
 from textda.numerics.class_prior import offsets_for_labels
 
-TARGET_LABEL_WEIGHT = 5.0  # of a labelled target row, where a row of the best source weighs at most 1
+TARGET_LABEL_WEIGHT = 5.0  # of each of many labelled target rows, where a source row weighs at most 1
 LEAST_WEIGHT = 0.01
-NEW_CLASS_RECALL = 0.75
+FREE_OFFSETS = 100.0  # a variance so wide that the labels' own mix, which a person may have chosen, says nothing
 
 
 def fit_weighted_domains(
-    training: TrainingViews,
-    codes: np.ndarray,
-    domains: np.ndarray,
-    name_vectors: np.ndarray | None,
-    adapted_scores: Callable[[SourceModel], np.ndarray],
-) -> tuple[SourceModel, np.ndarray]:
+    views: Sequence[View], training: Training, adapt: Callable[[Stack], tuple[np.ndarray, np.ndarray]]
+) -> tuple[Stack, np.ndarray, SourceOpinion | None]:
     """Fit the pooled sources. If they are several or the target has labels, weigh the domains and fit again.
 
-    `codes` is -1 on rows without a label, and `domains` is -1 on target rows. `adapted_scores` scores the target
-    after adapting a model without the target's labels. Returns the model and the sources' weights.
+    `adapt` returns the target's scores and class prior after adapting a stack without the target's labels. Returns the
+    stack, the sources' weights, and, if the target has labels, what the sources say without them.
     """
-    views, rows, n_classes, n_sources = training.views, training.rows, codes.max() + 1, domains.max() + 1
+    codes, domains, given = training.codes, training.domains, training.given
+    n_sources, has_labels = domains.max() + 1, bool(given.any())
 
-    def fit(source_weights: np.ndarray, target_weight: float) -> SourceModel:
-        weights = np.r_[source_weights, target_weight][domains] * (codes >= 0)
-        return SourceModel(views, rows, np.maximum(codes, 0), weights, n_classes, name_vectors)
+    def fit(source_weights: np.ndarray, target_weight: float) -> Stack:
+        return Stack(views, training, np.r_[source_weights, target_weight][domains] * (codes >= 0))
 
-    pooled, has_labels = fit(np.ones(n_sources), 1e-6), ((domains < 0) & (codes >= 0)).any()
-    if not len(rows.target) or (n_sources == 1 and not has_labels):
-        return pooled, np.ones(n_sources)
-    labels, reliance = one_hot(codes[rows.target], n_classes), 1.0
-    is_new = np.bincount(codes[domains >= 0], minlength=n_classes) == 0
-    if (known := labels[:, ~is_new].any(axis=1)).any():
-        # Users label the rows that the adapted model doubts, and just there the source alone tends to err.
-        opinions = pooled.target_scores, adapted_scores(pooled)
-        reliance = max(source_trust(scores[known], labels[known]) for scores in opinions)
-    guesses = reliance * softmax(pooled.target_scores, axis=1)
-    pseudo_labels = np.where(labels.any(axis=1, keepdims=True), TARGET_LABEL_WEIGHT * labels, guesses)
-    source_labels, source_domains = one_hot(codes[rows.labelled], n_classes), domains[rows.labelled]
-    weights = reliance * relative_weights(views, pooled.scales, pseudo_labels, source_labels, source_domains, n_sources)
-    model = fit(weights, TARGET_LABEL_WEIGHT)
+    pooled = fit(np.ones(n_sources), 1e-6 if has_labels else 1)
+    if not len(given) or (n_sources == 1 and not has_labels):
+        return pooled, np.ones(n_sources), None
+    reliance, opinion, target_weight = 1.0, None, TARGET_LABEL_WEIGHT ** label_trust(given.sum())
     if has_labels:
-        model.add_to_target(unconfounding(model.target_scores, reliance * pooled.target_scores, labels, is_new))
-    return model, weights
+        adapted, shares = adapt(pooled)
+        if (known := given[:, training.source_sizes > 0].any(axis=1)).any():
+            # Users label the rows that the adapted model doubts, and just there the source alone tends to err.
+            reliance = max(source_trust(scores[known], given[known]) for scores in (pooled.target_scores, adapted))
+        opinion = SourceOpinion(pooled.target_scores, shares, pooled.variances, reliance)
+    guesses = reliance * softmax(pooled.target_scores, axis=1)
+    pseudo_labels = np.where(given.any(axis=1, keepdims=True), target_weight * given, guesses)
+    labels, sources = one_hot(codes[training.rows.labelled], training.n_classes), domains[training.rows.labelled]
+    weights = reliance * relative_weights(views, pooled.scales, pseudo_labels, labels, sources, n_sources)
+    return fit(weights, target_weight), weights, opinion
 
 
 def relative_weights(
-    views: Sequence[SparseView | DenseView],
+    views: Sequence[View],
     scales: np.ndarray,
     pseudo_labels: np.ndarray,
     labels: np.ndarray,
@@ -86,27 +81,14 @@ def relative_weights(
 def source_trust(source_scores: np.ndarray, labels: np.ndarray) -> float:
     """Return the weight of the sources, from how well their calibrated scores predict the target's own labels.
 
-    This fits the scores' slope, under a normal prior around 1 so that a handful of labels changes little.
-    A slope of 0 or less means that the sources mislead.
+    This fits the scores' slope, under a normal prior around 1. A slope of 0 or less means that the sources mislead.
+    But a few labels may be slips, or the model's rare mistakes, so the weight's logarithm is shrunk by their number.
     """
 
     def cost(slope: float) -> float:
         logits = slope * source_scores
-        logs = log_softmax(logits + offsets_for_labels(logits, labels), axis=1)
+        logs = log_softmax(logits + offsets_for_labels(logits, labels, FREE_OFFSETS), axis=1)
         return 2 * (slope - 1) ** 2 - np.sum(labels * logs)
 
-    return max(float(minimize_scalar(cost, bounds=(0, 1), options={"xatol": 0.02}).x) ** 2, LEAST_WEIGHT)
-
-
-def unconfounding(scores: np.ndarray, source_scores: np.ndarray, labels: np.ndarray, is_new: np.ndarray) -> np.ndarray:
-    """Return offsets that stop the target's domain from counting as a sign of the classes that have labels there.
-
-    The labelled rows need not be a random sample: often they are all of one class. So each known class gets back the
-    mean score that the sources gave it. A new class has no such score. It gets the lowest offset at which most of
-    its own examples, held out, are still recognised. A lone example has no other to be recognised by.
-    """
-    offsets = np.where(is_new, 0, source_scores.mean(axis=0) - scores.mean(axis=0))
-    best_known = (scores + offsets)[:, ~is_new].max(axis=1)
-    for code in np.flatnonzero(is_new & (labels.sum(axis=0) > 1)):
-        offsets[code] = -np.quantile((scores[:, code] - best_known)[labels[:, code] > 0], 1 - NEW_CLASS_RECALL)
-    return offsets
+    slope = float(minimize_scalar(cost, bounds=(0, 1), options={"xatol": 0.02}).x)
+    return max(slope**2, LEAST_WEIGHT) ** trust(len(labels))

@@ -1,30 +1,29 @@
 """The default method as a scikit-learn classifier."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.special import softmax
-from sklearn.metrics import recall_score
 from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
 from textda.errors import TextdaError, unknown_name
 from textda.estimator import DomainClassifier, Matrix, check_count
-from textda.learners.auto.co_training import Adaptation, PriorMatcher, co_train
+from textda.learners.auto.co_training import co_train
 from textda.learners.auto.domain_weights import fit_weighted_domains
-from textda.learners.auto.final_model import FinalModel, length_factor
-from textda.learners.auto.quantifiers import QUANTIFIERS, SHARPNESS, Evidence, Quantifier
-from textda.learners.auto.rows import one_hot, weighted
-from textda.learners.auto.source_model import SourceModel
-from textda.learners.auto.training import TrainingViews, Vectors
+from textda.learners.auto.outcome import Outcome
+from textda.learners.auto.predictor import Vectors
+from textda.learners.auto.prior import ClassPrior
+from textda.learners.auto.quantifiers import QUANTIFIERS, SHARPNESS, Quantifier
+from textda.learners.auto.source_score import balanced_accuracy
+from textda.learners.auto.stack import Stack
+from textda.learners.auto.training import Training
+from textda.learners.auto.views import View, ViewBuilder, view_builders
 from textda.numerics.class_prior import stated_mix
 
 SAMPLE_SIZE = 3_000  # the time is cubic in it
 SAMPLE_SIZE_WITH_VECTORS = 4_000  # beside encoding, that time matters less
-TIE = 0.05  # in log odds
 
 
 class AutoAdapter(DomainClassifier):
@@ -45,30 +44,34 @@ class AutoAdapter(DomainClassifier):
         How the class prior is estimated. See `textda.learners.auto.quantifiers`.
     cascade : bool
         Whether `X` may answer alone where it is sure, so that a row's vector need not be computed.
+    views : sequence of str or callable, or None
+        The views to learn from: names of modules in `textda.learners.auto.views`, or functions like theirs. None is
+        all of those modules.
 
     Attributes
     ----------
     class_mix_ : ndarray of shape (n_classes,)
     source_weights_ : ndarray of shape (n_sources,)
         The weight of a row of each source, in the order of their `sample_domain`.
-    source_score_ : float
-        The balanced accuracy of the leave-one-out predictions of the source.
+    source_score_ : float or None
+        The balanced accuracy of the leave-one-out predictions of the source, without classes that are too small to
+        score. None for a source of under 20 rows.
     expected_accuracy_ : float
         The accuracy that the model expects on the target, or on the source if there is none.
+    expected_accuracy_range_ : tuple of float
+        The lowest and the highest accuracy to expect. On benchmarks, they hold on nine tasks in ten.
     overlap_ : float
         How much the target has in common with the labelled rows, from 0 to 1, in the view where that is most.
-    term_weights_ : ndarray of shape (n_features,), or None
-    coef_, intercept_ : ndarray of shape (n_classes, n_features), (n_classes,)
-        For sparse data, these apply to rows that are multiplied by `term_weights_` and scaled to unit length.
-    vector_centre_, vector_coef_ : ndarray of shape (n_dimensions,), (n_classes, n_dimensions), or None
-        The coefficients apply to vectors from which the centre is taken, at unit length.
-    cascade_ : tuple or None
-        The scale and biases that turn `coef_` into a model of its own, and the confidence at which that answers.
-    short_length_ : float
-        The logits of a row with fewer terms than this shrink in proportion.
+    predictor_ : Predictor
+        The arrays that predict.
+    coef_, intercept_, term_weights_ : ndarray of shape (n_classes, n_features), (n_classes,), (n_features,)
+        Its linear model of `X`. For sparse data that applies to rows which are multiplied by `term_weights_` and scaled
+        to unit length. For dense data `term_weights_` is None.
     """
 
-    __metadata_request__fit = dict.fromkeys(("from_target", "vectors", "name_vectors", "counts"), False)
+    text_inputs = ("vectors", "name_vectors", "counts")
+    weighs_sources = completes_mix = True
+    __metadata_request__fit = dict.fromkeys(("from_target", *text_inputs), False)
 
     def __init__(
         self,
@@ -78,6 +81,7 @@ class AutoAdapter(DomainClassifier):
         random_state: int | np.random.RandomState | None = 0,
         quantifier: str | Quantifier = "offset_em",
         cascade: bool = True,
+        views: Sequence[str | ViewBuilder] | None = None,
     ) -> None:
         self.class_mix = class_mix
         self.n_rounds = n_rounds
@@ -85,6 +89,19 @@ class AutoAdapter(DomainClassifier):
         self.random_state = random_state
         self.quantifier = quantifier
         self.cascade = cascade
+        self.views = views
+
+    @property
+    def coef_(self) -> np.ndarray:
+        return self.predictor_.parts[0].coef.T
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self.predictor_.intercept
+
+    @property
+    def term_weights_(self) -> np.ndarray | None:
+        return self.predictor_.parts[0].term_weights
 
     def fit(
         self,
@@ -92,8 +109,8 @@ class AutoAdapter(DomainClassifier):
         y: ArrayLike | None = None,
         sample_domain: ArrayLike | None = None,
         from_target: np.ndarray | None = None,
-        vectors: Vectors | None = None,
-        name_vectors: np.ndarray | None = None,
+        vectors: Vectors | Sequence[Vectors] | None = None,
+        name_vectors: np.ndarray | Sequence[np.ndarray] | None = None,
         counts: np.ndarray | None = None,
     ) -> Self:
         """Fit to the labelled rows, and adapt to the target's.
@@ -106,15 +123,18 @@ class AutoAdapter(DomainClassifier):
             It is negative on rows without a label. Each other value is a source with a weight of its own.
         from_target : boolean array of shape (n_rows,), or None
             This marks the labelled rows that were drawn from the target.
-        vectors : callable or None
-            This maps row numbers to a second view of those rows, such as an encoder's vectors.
-        name_vectors : ndarray of shape (n_classes, n_dimensions), or None
-            These are the classes' names in that view.
+        vectors : callable, sequence of callables, or None
+            Each maps row numbers to further features of those rows, such as an encoder's vectors.
+        name_vectors : ndarray of shape (n_classes, n_dimensions), a sequence with one for each of `vectors`, or None
+            These are the classes' names in those features.
         counts : ndarray of shape (n_rows,), or None
-            This says how many identical rows each one stands for. It affects only the class mix.
+            This says how many rows of the target each one stands for in the class mix. One of count 0 only teaches.
         """
+        encoders = _as_sequence(vectors)
+        names: Sequence[Any] = _as_sequence(name_vectors) or [None] * len(encoders)
+        builders = view_builders(self.views)
         check_count("n_rounds", self.n_rounds, least=0)
-        default_size = SAMPLE_SIZE if vectors is None else SAMPLE_SIZE_WITH_VECTORS
+        default_size = SAMPLE_SIZE_WITH_VECTORS if encoders else SAMPLE_SIZE
         sample_size = default_size if self.sample_size is None else self.sample_size
         check_count("sample_size", sample_size, least=2)
         if not callable(self.quantifier) and self.quantifier not in QUANTIFIERS:
@@ -134,70 +154,43 @@ class AutoAdapter(DomainClassifier):
         counts, rng = np.ones(len(codes)) if counts is None else counts, check_random_state(self.random_state)
         # NumPy and SciPy each bring a pool of BLAS threads. Used in turn, the two spin against each other.
         with threadpool_limits(1, user_api="blas"):
-            training = TrainingViews(X, vectors, codes, domains, counts, sample_size, rng)
-            self._fit_views(training, codes, domains, name_vectors, stated)
+            training = Training(X, list(zip(encoders, names, strict=True)), codes, domains, counts, sample_size, rng)
+            views = [view for build in builders for view in build(training)]
+            if not views:
+                raise TextdaError(f"None of the views {self.views} can read these features. Leave `views` at None.")
+            self._fit_views(training, views, stated)
         return self
 
-    def predict_proba(self, X: Matrix, vectors: Vectors | None = None) -> np.ndarray:
+    def predict_proba(self, X: Matrix, vectors: Vectors | Sequence[Vectors] | None = None) -> np.ndarray:
         """Return the probability of each of `classes_`, for each row. `vectors` is needed if `fit` had it."""
-        return self.unchecked_proba(self._new_input(X), vectors)
+        X = self._new_input(X)
+        return self.predictor_.probabilities(X, _as_sequence(vectors))
 
-    def unchecked_proba(self, X: Matrix, vectors: Vectors | None) -> np.ndarray:
-        """Do as `predict_proba` for rows that are known to be valid. Checking one row takes longer than scoring it."""
-        if self.term_weights_ is not None:
-            X = weighted(X if sparse.isspmatrix_csr(X) else sparse.csr_matrix(X), self.term_weights_)
-        word_scores, factor = (X @ self.coef_.T).astype(np.float64), length_factor(X, self.short_length_)[:, None]
-        logits, unsure = word_scores + self.intercept_, np.arange(X.shape[0])
-        if self.cascade_ is not None:
-            scale, biases, threshold = self.cascade_
-            alone = scale * word_scores + biases
-            is_sure = softmax(factor * alone, axis=1).max(axis=1) > threshold
-            logits[is_sure], unsure = alone[is_sure], np.flatnonzero(~is_sure)
-        if self.vector_coef_ is not None and len(unsure):
-            if vectors is None:
-                raise TextdaError("This model was fitted with vectors, and needs them to predict.")
-            centred = vectors(unsure).astype(np.float64) - self.vector_centre_
-            lengths = np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
-            logits[unsure] += np.einsum("ij,kj->ik", centred / lengths, self.vector_coef_)  # BLAS rounds by batch
-        return softmax(factor * logits, axis=1)
+    def sampled_rows(self) -> np.ndarray:
+        """Return the numbers of the rows that had held-out scores. A model from a file no longer has them."""
+        return self._sampled_rows
 
-    def sampled_rows(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the numbers of the sampled labelled rows and target rows. A model from a file no longer has them."""
-        return self._sample.labelled, self._sample.target
-
-    def _fit_views(
-        self,
-        training: TrainingViews,
-        codes: np.ndarray,
-        domains: np.ndarray,
-        name_vectors: np.ndarray | None,
-        stated: np.ndarray,
-    ) -> None:
-        rows, sizes = training.rows, np.bincount(codes[codes >= 0])
-        labels = one_hot(codes[rows.target], len(sizes))
+    def _fit_views(self, training: Training, views: list[View], stated: np.ndarray) -> None:
+        rows = training.rows
         quantifier = self.quantifier if callable(self.quantifier) else QUANTIFIERS[self.quantifier]
 
-        def adapt(model: SourceModel, labels: np.ndarray) -> tuple[Adaptation, PriorMatcher]:
-            first, variances = model.target_scores, (model.offset_variance, model.unshifted_variance)
-            evidence = Evidence(first, first, model.held_out, codes[rows.labelled], sizes, *variances)
-            matcher = PriorMatcher(quantifier, evidence, stated, labels)
-            return co_train(model, labels, matcher, self.n_rounds), matcher
+        def without_labels(stack: Stack) -> tuple[np.ndarray, np.ndarray]:
+            prior = ClassPrior(training, stack, quantifier, stated, np.zeros_like(training.given))
+            held_out = co_train(stack, prior, rows.is_drawn, self.n_rounds).held_out
+            return stack.intercept + sum(held_out) + prior.biases / SHARPNESS, prior.shares
 
-        def adapted_scores(model: SourceModel) -> np.ndarray:
-            adapted, _ = adapt(model, np.zeros_like(labels))
-            return model.fixed_scores + sum(adapted.held_out) + adapted.biases / SHARPNESS
+        stack, self.source_weights_, opinion = fit_weighted_domains(views, training, without_labels)
+        prior = ClassPrior(training, stack, quantifier, stated, training.given, opinion)
+        outcome = Outcome(training, views, stack, prior, co_train(stack, prior, rows.is_drawn, self.n_rounds))
 
-        source, self.source_weights_ = fit_weighted_domains(training, codes, domains, name_vectors, adapted_scores)
-        final = FinalModel(training, source, *adapt(source, labels))
+        self.predictor_ = outcome.predictor(self.cascade)
+        self.class_mix_, self.overlap_ = outcome.class_mix, outcome.overlap
+        self.expected_accuracy_, self.expected_accuracy_range_ = outcome.expectation[0], outcome.expectation[1:]
+        in_source = training.domains[rows.labelled] >= 0
+        codes = training.codes[rows.labelled[in_source]]
+        self.source_score_ = balanced_accuracy(stack.held_out[in_source], codes, training.source_sizes)
+        self._sampled_rows = np.union1d(rows.labelled, rows.target)
 
-        self.coef_, self.intercept_, self.vector_coef_ = final.weights()
-        self.term_weights_, self.vector_centre_ = training.term_weights, training.vector_centre
-        self.cascade_, self.short_length_ = final.cascade() if self.cascade else None, final.short_length
-        self.class_mix_, self.overlap_ = final.class_mix, final.overlap
-        self.expected_accuracy_ = final.expected_accuracy
-        scored = domains[rows.labelled] >= 0
-        # Where the features say nothing, only a trace of a row's own label would break the tie.
-        is_best = source.held_out[scored] > source.held_out[scored].max(axis=1, keepdims=True) - TIE
-        truth, guesses = codes[rows.labelled][scored], is_best.argmax(axis=1)
-        self.source_score_ = float(recall_score(truth, guesses, labels=np.unique(truth), average="macro"))
-        self._sample = rows
+
+def _as_sequence(one_or_more: Any) -> Sequence[Any]:
+    return [] if one_or_more is None else one_or_more if isinstance(one_or_more, Sequence) else [one_or_more]

@@ -11,7 +11,7 @@ from scipy.optimize import nnls
 from scipy.special import softmax
 
 SHARPNESS = 2.0  # pseudo-labels are drawn at this multiple of the calibrated log-likelihoods
-EVEN_SHIFT = 0.003  # the offset variance at which half of an observed offset is put down to the domain
+EVEN_SHIFT = 0.005  # the offset variance at which half of an observed offset is put down to the domain
 SOURCE_PRIOR_WEIGHT = 0.1  # the strength of a Dirichlet prior around the source's mix, as a share of the target
 HALF_TRUSTED_ROWS = 20
 CHANCE_RATIO = 2.0  # an offset variance up to this multiple of the unshifted one counts as no shift

@@ -11,17 +11,15 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
+DENSE_PENALTY = 3.0  # for dense rows of about unit length; that of sparse rows is 1
 COMMON = 1 / 25  # columns in a larger share of the rows than this are quicker to multiply as dense ones
 
 
-class Posterior(NamedTuple):
-    """A ridge regression of the labelled rows, and what it leaves uncertain about the target rows.
+class Uncertainty(NamedTuple):
+    """What a regression of the labelled rows leaves open about the target rows, for the rounds to fill in.
 
     Attributes
     ----------
-    coef : ndarray of shape (n_features + 1, n_classes)
-    held_out : ndarray of shape (n_labelled, n_classes)
-        The leave-one-out scores of the sampled labelled rows.
     covariance : ndarray of shape (n_target, n_target)
         The posterior covariance of the target rows' scores, in units of the noise variance.
     observed : ndarray
@@ -30,18 +28,37 @@ class Posterior(NamedTuple):
         Maps dual coefficients of the target rows to the change that they make to `coef`.
     """
 
-    coef: np.ndarray
-    held_out: np.ndarray
     covariance: np.ndarray
     observed: np.ndarray
     update: Callable[[np.ndarray], np.ndarray]
 
 
+class Posterior(NamedTuple):
+    """A view's linear model of the labelled rows.
+
+    Attributes
+    ----------
+    coef : ndarray of shape (n_columns + 1, n_classes)
+        These apply to the rows of the view's input.
+    held_out : ndarray of shape (n_labelled, n_classes)
+        The leave-one-out scores of the sampled labelled rows.
+    influence : ndarray of shape (n_labelled,)
+        Each of those scores is a weighted sum of the other rows' targets. This is the sum of its weights.
+    uncertainty : Uncertainty or None
+        None for a view that does not learn from the target's pseudo-labels.
+    """
+
+    coef: np.ndarray
+    held_out: np.ndarray
+    influence: np.ndarray
+    uncertainty: Uncertainty | None = None
+
+
 class TargetRidge:
     """Ridge regression on the target rows' residuals, which continues from a `Posterior`, for any pseudo-labels."""
 
-    def __init__(self, covariance: np.ndarray) -> None:
-        self._inverse, _ = linalg.lapack.slauum(inverse_factor(covariance.copy(), 1.0), lower=1, overwrite_c=1)
+    def __init__(self, covariance: np.ndarray, noise: float | np.ndarray = 1.0) -> None:
+        self._inverse, _ = linalg.lapack.slauum(inverse_factor(covariance.copy(), noise), lower=1, overwrite_c=1)
 
     def duals(self, residuals: np.ndarray) -> np.ndarray:
         """Return the dual coefficients that fit the residuals."""
@@ -50,6 +67,24 @@ class TargetRidge:
     def held_out(self, residuals: np.ndarray) -> np.ndarray:
         """Return each row's residual as the other rows predict it."""
         return residuals - self.duals(residuals) / self._inverse.diagonal()[:, None]
+
+
+def primal_ridge(
+    X: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: float, n_held_out: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Solve the normal equations for dense rows.
+
+    Returns `coef`, a matrix whose product with its transpose is the posterior covariance of `coef`, and the first rows'
+    `held_out` and `influence` as in `Posterior`.
+    """
+    design, targets = (np.c_[each, np.ones(len(X))] for each in (X, targets))
+    weights, n = weights[:, None], n_held_out
+    precision = design.T @ (weights * design) + penalty * np.eye(design.shape[1])
+    root = linalg.lapack.dtrtri(linalg.cholesky(precision))[0]
+    coef = root @ (root.T @ (design.T @ (weights * targets)))
+    leverage = weights[:n] * np.square(design[:n] @ root).sum(axis=1, keepdims=True)
+    held_out = (design[:n] @ coef - leverage * targets[:n]) / (1 - leverage)
+    return coef[:, :-1], root, held_out[:, :-1], held_out[:, -1]
 
 
 def inverse_factor(kernel: np.ndarray, noise: float | np.ndarray) -> np.ndarray:

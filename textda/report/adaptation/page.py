@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import chain, islice, zip_longest
 
 from textda.data.readers.rows import counted
+from textda.model.confounding import confounding_warning
 from textda.report import sentences
 from textda.report.adaptation.background import add_background, quote
 from textda.report.adaptation.facts import Facts
@@ -20,17 +21,17 @@ CLEAR_NOVELTY = 0.9  # a shift alone often makes groups below this
 GROUP_EXAMPLES, GROUP_SHEET_ROWS = 3, 25
 SUGGESTIONS_FILE, GROUPS_FILE = "to-label.csv", "new-groups.csv"
 HEADLINES = {  # without labels for the target, and with them
-    "good": ("The labels look sound", "The labels are good"),
-    "fair": ("The labels need checking", "The labels need checking"),
+    "good": ("", "The labels are good"),
+    "fair": ("Accuracy has not been measured yet", "The labels need checking"),
     "poor": ("Do not use these labels yet", "Do not use these labels yet"),
-    "unknown": ("How good the labels are is not known yet", ""),
+    "unknown": ("Accuracy has not been measured yet", ""),
 }
 
 
 def adaptation_page(facts: Facts, title: str, output: str) -> Page:
     """Build the page. `output` is the file of labelled rows, for the commands that the page shows."""
     page = Page(title)
-    page.add(_banner(facts))
+    page.add(_banner(facts, output))
     _add_shares(page, facts)
     _add_groups(page, facts)
     page.add(Heading("What should I do next?"), _steps(facts, output))
@@ -41,8 +42,10 @@ def adaptation_page(facts: Facts, title: str, output: str) -> Page:
 
 def headline(facts: Facts) -> str:
     """Give the verdict in one sentence."""
-    start = HEADLINES[_tone(facts)][facts.verdict.is_measured]
-    return start + (", and there may be a new class." if _is_clearly_new(facts) and _tone(facts) == "fair" else ".")
+    start = HEADLINES[facts.verdict.level][facts.verdict.is_measured]
+    return start + (
+        ", and there may be a new class." if _is_clearly_new(facts) and facts.verdict.level == "fair" else "."
+    )
 
 
 def what_is_new(facts: Facts) -> str:
@@ -60,15 +63,11 @@ def _is_clearly_new(facts: Facts) -> bool:
     return any(group.novelty > CLEAR_NOVELTY for group in facts.groups or ())
 
 
-def _tone(facts: Facts) -> str:
-    """Return the verdict's level. A model does not know that it errs on a new class, so that spoils a good guess."""
-    verdict = facts.verdict
-    return "fair" if verdict.level == "good" and _is_clearly_new(facts) and not verdict.is_measured else verdict.level
-
-
-def _banner(facts: Facts) -> Banner:
+def _banner(facts: Facts, output: str) -> Banner:
     verdict, model = facts.verdict, facts.model
     lines, figures = sentences.warnings_of(verdict), []
+    if model.confounded_classes_:
+        lines.append(confounding_warning(model.confounded_classes_))
     if verdict.score and verdict.is_measured:
         score = verdict.score
         lines.append(
@@ -79,15 +78,11 @@ def _banner(facts: Facts) -> Banner:
             named = ", ".join(missed[:MOST_MISSED]) + (" and others" if len(missed) > MOST_MISSED else "")
             lines.append(f"The model misses most documents of {named}.")
         figures.append((f"{score.accuracy:.0%}", "right, as measured"))
-    elif verdict.accuracy is not None:
-        expected = sentences.roughly(verdict.accuracy)
-        lines.append(
-            f"The model expects {expected} of its labels to be right. That is its own guess, which can be off by "
-            "10 points or much more. Nothing has been measured on the target yet."
-        )
-        figures.append((expected, "right, by the model's guess"))
     else:
-        lines.append("This method makes no estimate of how often it is right. An audit measures that.")
+        lines += sentences.not_measured(model, output)
+        if expected := sentences.expected_range(model):
+            figures.append((expected, "right, by the model's guess"))
+    lines += sentences.source_notes(verdict)
     if verdict.source_score is not None:
         figures.append((f"{verdict.source_score:.0%}", f"right on the source, where chance is {verdict.chance:.0%}"))
     figures.append((f"{len(facts.texts):,}", f"documents, in {len(model.classes_):,} classes"))
@@ -96,7 +91,7 @@ def _banner(facts: Facts) -> Banner:
     if model.encoder_missing_:
         lines.append("The encoder could not be had, so the model reads words alone, which is less accurate.")
     download = _download(facts, facts.suggested, SUGGESTIONS_FILE, "to label")
-    return Banner(_tone(facts), headline(facts), lines, figures, download)
+    return Banner(facts.verdict.level, headline(facts), lines, figures, download)
 
 
 def _add_shares(page: Page, facts: Facts) -> None:
@@ -108,7 +103,7 @@ def _add_shares(page: Page, facts: Facts) -> None:
     ]
     note = sentences.MIX_NOTES[origin]
     if origin == "estimated":
-        note = "With labels this poor, the shares mean little." if _tone(facts) == "poor" else note
+        note = "With labels this poor, the shares mean little." if facts.verdict.level == "poor" else note
         note += " An audit gives each an interval."
     longest = max(max(bar.value, bar.mark or 0) for bar in bars)
     page.add(
@@ -156,7 +151,7 @@ def _steps(facts: Facts, output: str) -> Steps:
         improve.append(("Label a few documents.", [sheet, advice, Code(f"--labelled {SUGGESTIONS_FILE}")]))
     command = f"textda audit {shlex.quote(output)}"
     advice = "Label 100 random rows. That measures the accuracy and the shares, and marks the rows that you can accept."
-    draw, check = Code(f"{command} --draw sheet.xlsx"), Code(f"{command} --checked sheet.xlsx --out marked.xlsx")
+    draw, check = Code(sentences.audit_command(output)), Code(f"{command} --checked sheet.xlsx --out marked.xlsx")
     audit: list[Step] = [("Audit the labels.", [advice, draw, "Fill in the sheet, and then run:", check])]
     steps += improve + audit if verdict.level == "poor" or verdict.is_measured else audit + improve
     if verdict.level != "poor":

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from textda.atomic import write_text
 from textda.data.writers.output import check_outputs
 from textda.errors import TextdaError
 from textda.experiment.results import Results
@@ -14,6 +13,7 @@ from textda.report.experiment.summary import table_document
 from textda.report.rendering.figure_files import save_figures
 from textda.report.rendering.latex import latex_document
 from textda.report.rendering.markdown import markdown_document
+from textda.report.rendering.own_files import CHECKSUMS, OwnFiles
 
 FROM_RESULTS = {
     "results.csv": results_csv,
@@ -23,20 +23,33 @@ FROM_RESULTS = {
 }
 FROM_TABLES = {"table.md": markdown_document, "table.tex": latex_document}
 PAGE, FIGURES = "report.html", "figures"
-# Users give these names to files of their own. A report's are told by how they begin.
-OPENINGS = {"predictions.csv": ",".join(PREDICTION_COLUMNS), "fragment.tex": PREAMBLE}
+# The reports of earlier releases have no checksums. Beside such a report's run.json, a file is told by how it begins.
+OPENINGS = {
+    "results.csv": "task,method,repeat,",
+    "predictions.csv": ",".join(PREDICTION_COLUMNS),
+    "run.json": '{\n "format_version": 1,\n "name": ',
+    "fragment.tex": PREAMBLE,
+    "table.md": "# ",
+    "table.tex": "\\documentclass{article}\n\\usepackage[T1]{fontenc}\n\\usepackage[a4paper,landscape",
+    PAGE: '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<meta name="viewport"',
+}
 
 
 def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
     """Refuse a folder that cannot take the report, before the work and without creating it."""
-    check_outputs(
-        [folder / name for name in [*FROM_RESULTS, *FROM_TABLES, PAGE]], [path for path in inputs if path.is_file()]
-    )
-    for name, opening in OPENINGS.items():
-        if (path := folder / name).exists():
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                if file.read(len(opening)) != opening:
-                    raise TextdaError(f"{path} is not from a report, and would be replaced. Move it, or change --out.")
+    paths = [folder / name for name in [*FROM_RESULTS, *FROM_TABLES, PAGE]]
+    check_outputs([*paths, folder / FIGURES / CHECKSUMS], [path for path in inputs if path.is_file()])
+    files = OwnFiles(folder / FIGURES)
+    is_earlier = not any(map(files.lists, paths)) and _opens_as_usual(folder / "run.json")
+    for path in paths:
+        if path.exists() and not (_opens_as_usual(path) if is_earlier else files.has(path)):
+            raise TextdaError(
+                f"{path} is not from a report, or was edited since, and would be replaced. Move it, or change --out."
+            )
+
+
+def _opens_as_usual(path: Path) -> bool:
+    return path.is_file() and path.read_text("utf-8", "replace").startswith(OPENINGS[path.name])
 
 
 def write_report(results: Results, folder: Path) -> list[str]:
@@ -44,13 +57,17 @@ def write_report(results: Results, folder: Path) -> list[str]:
 
     The figures come last, so that nothing which befalls a plot can lose a table.
     """
+
+    def save(name: str, text: str) -> None:
+        OwnFiles(folder / FIGURES).write({folder / name: text.encode("utf-8", "replace")})
+
     for name, write in FROM_RESULTS.items():
-        write_text(folder / name, write(results))
+        save(name, write(results))
     document = table_document(results)
     for name, render in FROM_TABLES.items():
-        write_text(folder / name, render(document))
+        save(name, render(document))
     page = experiment_page(results, document)
     with page.attempt("The figure files"):
         page.problems += save_figures(page.plots, folder / FIGURES)
-    write_text(folder / PAGE, page.html())
+    save(PAGE, page.html())
     return page.problems

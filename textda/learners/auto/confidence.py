@@ -1,0 +1,69 @@
+"""How often the target's labels can be expected to be right, given that its class prior is only a guess.
+
+Self-trained scores are confident whether or not they are right. So the labels are judged by the stack, which was
+calibrated on labelled rows alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textda.learners.auto.calibration import probability_of, spread
+from textda.learners.auto.prior import ClassPrior
+from textda.learners.auto.quantifiers import trust
+from textda.learners.auto.stack import Stack
+
+LEAST_OVERLAP = 0.25  # below this overlap of the domains in every view, confidence falls to chance
+DOUBT_POWER = 3
+# The range is fitted to the errors of the expected accuracy on the tuning corpora. See docs/auto.md.
+BELOW, BELOW_BY_DOUBT = 0.09, 0.3
+ABOVE, ABOVE_BY_ERRORS = 0.02, 0.6
+
+
+class Expectation(NamedTuple):
+    """An expected accuracy, and a range that holds the true one on about nine tasks in ten."""
+
+    accuracy: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, accuracy: float, doubt: float, n_rows: int) -> "Expectation":
+        """Widen a figure by the errors seen on benchmarks, and by two standard errors of a count of `n_rows`."""
+        noise = 2 * np.sqrt(accuracy * (1 - accuracy) / n_rows)
+        below, above = BELOW + BELOW_BY_DOUBT * doubt, ABOVE + ABOVE_BY_ERRORS * (1 - accuracy)
+        low, high = accuracy - np.hypot(below, noise), accuracy + np.hypot(above, noise)
+        return cls(float(accuracy), float(max(low, 0)), float(min(high, 1)))
+
+
+def familiarity(overlap: float) -> float:
+    """Return how far the calibration holds, from 0 to 1. Far from every labelled row, a model only extrapolates."""
+    return min(overlap / LEAST_OVERLAP, 1) ** 2
+
+
+def expect(stack: Stack, prior: ClassPrior, labels: np.ndarray, is_drawn: np.ndarray, overlap: float) -> Expectation:
+    """Return the accuracy to expect of `labels`, which are the classes given to the target's sample.
+
+    It is the mean probability that the stack gives them under the estimated prior. As far as that prior is in doubt,
+    the priors that the views would each estimate alone count too, and in the end none at all, which leaves chance.
+    """
+    scores, labels = stack.target_scores[is_drawn], labels[is_drawn]
+    accuracy, doubt = probability_of(scores + prior.offsets(), labels).mean(), _doubt(stack, prior, scores)
+    if doubt > 0:
+        parts = [scale * each[is_drawn] for scale, each in zip(stack.scales, stack.view_scores, strict=True)]
+        spreads = np.array([spread(part) for part in parts])
+        alone = (part * spread(scores) / size + stack.intercept for part, size in zip(parts, spreads, strict=True))
+        rivals = [probability_of(scores + prior.offsets_according_to(each), labels).mean() for each in alone]
+        accuracy += doubt * (np.average(rivals, weights=spreads) - accuracy)
+    known = (1 - doubt**DOUBT_POWER) * familiarity(overlap)
+    return Expectation.around(known * accuracy + (1 - known) / np.sum(prior.stated != 0), doubt, len(labels))
+
+
+def _doubt(stack: Stack, prior: ClassPrior, scores: np.ndarray) -> float:
+    """Return how much less the target's scores vary than the source's, from 0 to 1.
+
+    Either the classes are faint in the target, or it holds few of them, and no quantifier can tell which. Stated
+    shares settle it, and so in time do labels. A few rows vary little in any case.
+    """
+    faintness = max(1 - spread(scores) / spread(stack.held_out), 0) * trust(len(scores))
+    return faintness * (1 - np.nansum(prior.stated)) * (1 - trust(prior.given.sum()))
