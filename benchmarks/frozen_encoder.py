@@ -1,6 +1,6 @@
 """The peer of the default method: sentence-transformers at its defaults, and logistic regression.
 
-python benchmarks/frozen_encoder.py SOURCE.csv TARGET.csv
+python benchmarks/frozen_encoder.py SOURCE.csv TARGET.csv [MODEL]
 
 Encoding takes a time in proportion to the texts. So this encodes a sample of each file, and prints the seconds that
 the rest would add. It needs the encoders extra.
@@ -25,16 +25,17 @@ def sample(rows: list[list[str]]) -> list[list[str]]:
 if __name__ == "__main__":
     whole = read(sys.argv[1]), read(sys.argv[2])
     source, target = map(sample, whole)
-    encoder = SentenceTransformer("intfloat/e5-small-v2")
+    name, prompt = (sys.argv[3], "") if len(sys.argv) > 3 else ("intfloat/e5-small-v2", "query: ")
+    encoder = SentenceTransformer(name)
     start = time.perf_counter()
-    vectors = encoder.encode([row[0] for row in source + target], prompt="query: ", normalize_embeddings=True)
+    vectors = encoder.encode([row[0] for row in source + target], prompt=prompt, normalize_embeddings=True)
     per_text = (time.perf_counter() - start) / len(vectors)
     model = LogisticRegression(C=100, class_weight="balanced", max_iter=500)
     model.fit(vectors[: len(source)], [row[1] for row in source]).predict(vectors[len(source) :])
     singles = []
     for text, *_ in target[:21]:
         start = time.perf_counter()
-        model.predict(encoder.encode([text[:80]], prompt="query: ", normalize_embeddings=True))
+        model.predict(encoder.encode([text[:80]], prompt=prompt, normalize_embeddings=True))
         singles.append(time.perf_counter() - start)
     unencoded = (sum(map(len, whole)) - len(vectors)) * per_text - sum(singles)
     print(json.dumps({"unencoded": unencoded, "per text": per_text, "one text": float(np.median(singles))}))

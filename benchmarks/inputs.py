@@ -42,6 +42,13 @@ def sentences() -> Rows:
     return list({" ".join(words): label for words, label in parts if 5 <= len(words) <= 40}.items())
 
 
+def foreign_sentences() -> Rows:
+    """The distinct sentences, of 5 to 40 words, of French and German book reviews, with their polarity."""
+    reviews = [row for row in _read("book_reviews") if row["domain"] != "english"]
+    parts = ((part.split(), row["label"]) for row in reviews for part in re.split(r"(?<=[.?!])\s", row["text"]))
+    return list({" ".join(words): label for words, label in parts if 5 <= len(words) <= 40}.items())
+
+
 def passages() -> Rows:
     """Those sentences, the paragraphs, and pairs of sentences that follow each other: over half a million texts."""
     pairs = [(f"{a} {b}", label) for (a, label), (b, _) in zip(sentences()[::2], sentences()[1::2], strict=False)]

@@ -16,7 +16,7 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 from textda import MMDE, TSVM, AdaptiveTextClassifier, make_method
 from textda.embedding.mmde.graph import squared_lengths
 from textda.learners.linear import SVM
-from textda.model.methods import text_features
+from textda.model.feature_choice import named_features
 from textda.numerics import neighbours
 
 PEER_QUERIES = 5_000
@@ -32,7 +32,7 @@ class Task:
 
     def vectorise(self) -> Any:
         """Distinct rows that are not empty, so that every peer solves the same problem."""
-        X = text_features("svm").fit_transform(self.texts).astype(np.float64)
+        X = named_features("svm", None).fit_transform(self.texts).astype(np.float64)
         kept = np.unique(X @ np.random.default_rng(0).normal(size=X.shape[1]).round(6), return_index=True)[1]
         kept = np.sort(kept[X.getnnz(axis=1)[kept] > 0])
         self.y, self.domain = self.y[kept], self.domain[kept]

@@ -1,25 +1,44 @@
-"""Learn from English Amazon reviews and label Chinese ones, which needs both corpora in TEXTDA_DATA.
+"""Compare encoders on texts that are not English, as a Markdown table. It needs the corpora in TEXTDA_DATA.
 
-python benchmarks/languages.py
+    python benchmarks/languages.py
+
+A task goes from one language or domain to another. The peer is logistic regression on the multilingual default's
+vectors. A score is the mean of accuracy and macro-F1, in points.
 """
 
+from functools import partial
+
 import numpy as np
-from tasks import pool
+from tasks import every_pair
+from transfer import auto, measure, peers, print_table
 
-from textda import AdaptiveTextClassifier
-from textda.data.splits import load_split
-from textda.features.encoders.encoder import DEFAULT_ENCODER
+from textda.features.encoders.defaults import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
+from textda.features.encoders.encoder import load_encoder
 
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-SIZE = 600
+GRANITE = "ibm-granite/granite-embedding-107m-multilingual"
+CORPORA = {
+    "tweet_sentiment": ("english", "french", "spanish"),
+    "sib_topics": ("german", "spanish"),
+    "book_reviews": ("english", "french", "german"),
+    "zh_reviews": ("books", "clothes", "fruit"),
+}
+ENCODERS = {
+    "The default": "auto",
+    "granite-embedding-107m-multilingual": GRANITE,
+    "Both, as two views": ["auto", GRANITE],
+    "The English encoder": ENGLISH_ENCODER,
+}
 
 if __name__ == "__main__":
-    source, labels = zip(*pool(load_split("amazon:electronics_to_books").source, SIZE), strict=True)
-    print("| Target | Method | Encoder | Accuracy | Mean confidence |\n|---|---|---|--:|--:|")
-    for domain in ("tablets", "hotels"):
-        target, answers = zip(*pool(load_split(f"zh_reviews:books_to_{domain}").target, SIZE), strict=True)
-        for method, encoder in (("auto", DEFAULT_ENCODER), ("probe", MULTILINGUAL), ("auto", MULTILINGUAL)):
-            model = AdaptiveTextClassifier(method, encoder)
-            probabilities = model.fit_predict_proba(source, labels, target)
-            accuracy = np.mean(model.classes_[probabilities.argmax(axis=1)] == np.array(answers))
-            print(f"| {domain} | {method} | {encoder} | {accuracy:.3f} | {probabilities.max(axis=1).mean():.3f} |")
+    chosen = [task for task in every_pair(CORPORA, seed=1) if task.case == "natural"]
+    for name in (MULTILINGUAL_ENCODER, GRANITE, ENGLISH_ENCODER):
+        load_encoder(name).encode([text for task in chosen for text in task.source + task.target])
+    groups = [np.array([task.corpus == corpus for task in chosen]) for corpus in CORPORA]
+    peer = measure(peers, chosen)["encoder"]
+    rows = [["The peer", *(f"{peer[each].mean():.1f}" for each in groups), f"{peer.mean():.1f}", "", ""]]
+    for name, encoder in ENCODERS.items():
+        found = measure(partial(auto, encoder=encoder), chosen)
+        scores = [*(found["score"][each].mean() for each in groups), found["score"].mean()]
+        worst, calibration = (found["score"] - peer).min(), found["calibration"].mean()
+        rows.append([name, *(f"{each:.1f}" for each in scores), f"{worst:+.1f}", f"{calibration:.1f}"])
+    print_table(["Encoder", *(f"`{each}`" for each in CORPORA), "All", "Worst margin", "Calibration error"], rows)

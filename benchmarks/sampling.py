@@ -12,7 +12,8 @@ from transfer import auto, print_table
 
 from textda.data.corpora.catalog import find_tasks
 from textda.data.splits import load_split
-from textda.features.encoders.encoder import DEFAULT_ENCODER, load_encoder
+from textda.features.encoders.defaults import ENGLISH_ENCODER
+from textda.features.encoders.encoder import load_encoder
 
 CORPORA = ("airline_complaints", "crisis_relevance", "crisis_types", "intents", "policy_topics", "se_sentiment")
 MOST_TEXTS = 8_000
@@ -39,7 +40,7 @@ def score(task: Task, settings: dict) -> float:
 
 if __name__ == "__main__":
     chosen = [large_task(corpus) for corpus in CORPORA]
-    load_encoder(DEFAULT_ENCODER).encode([text for task in chosen for text in task.source + task.target])
+    load_encoder(ENGLISH_ENCODER).encode([text for task in chosen for text in task.source + task.target])
     found = Parallel(n_jobs=-1)(delayed(score)(task, settings) for task in chosen for settings in SETTINGS.values())
     scores = np.reshape(found, (len(chosen), -1))
     sizes = [[f"`{task.corpus}`", f"{len(task.source):,}", f"{len(task.target):,}"] for task in chosen]

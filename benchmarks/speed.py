@@ -14,8 +14,10 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from inputs import paragraphs, passages, posts, sentences, threads, write_rows, write_task
+from inputs import foreign_sentences, paragraphs, passages, posts, sentences, threads, write_rows, write_task
 from plain import read
+
+from textda.features.encoders.defaults import MULTILINGUAL_ENCODER
 
 HERE = Path(__file__).parent
 TEXTDA, PLAIN = [sys.executable, "-m", "textda"], [sys.executable, HERE / "plain.py"]
@@ -28,6 +30,12 @@ if done.returncode:
     sys.exit(done.stderr)
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 print(json.dumps({"seconds": time.perf_counter() - start, "MB": peak, "output": done.stdout}))
+"""
+WITHOUT_MMDE = """
+from textda.cli.app import main
+from textda.learners.auto.views import dense
+dense.aligned_basis = lambda *_: None
+main()
 """
 PREDICTED = (20_000, 200_000)  # two sizes show whether the memory is flat
 Comparison = tuple[str, dict, str, dict | None]
@@ -45,9 +53,9 @@ def command(*words: object, runs: int = 1, cache: Path | None = None) -> dict:
 
 
 @cache
-def encoder_script(files: tuple[Path, Path]) -> dict:
+def encoder_script(files: tuple[Path, Path], *model: str) -> dict:
     """The peer's time for both files, scaled up from a sample."""
-    run = command(sys.executable, HERE / "frozen_encoder.py", *files)
+    run = command(sys.executable, HERE / "frozen_encoder.py", *files, *model)
     figures = json.loads(run["output"])
     return run | {"seconds": run["seconds"] + figures.pop("unencoded")} | figures
 
@@ -114,6 +122,19 @@ def default(folder: Path) -> Iterator[Comparison]:
             )
 
 
+def other_languages(folder: Path) -> Iterator[Comparison]:
+    files = write_task(folder, foreign_sentences(), 4_000, two_classes=False)
+    ours = command(*TEXTDA, "adapt", *files, "--out", folder / "out.csv")
+    yield "`adapt`, 4,000 foreign sentences", ours, "encoder script", encoder_script(files, MULTILINGUAL_ENCODER)
+
+
+def alignment(folder: Path) -> Iterator[Comparison]:
+    for size in (1_200, 4_000):
+        adapt = "adapt", *write_task(folder, sentences(), size), "--out", folder / "out.csv"
+        ours, without = (command(*each, *adapt, runs=3) for each in (TEXTDA, [sys.executable, "-c", WITHOUT_MMDE]))
+        yield f"`adapt`, {size:,} sentences", ours, "itself without MMDE", without
+
+
 def default_at_scale(folder: Path) -> Iterator[Comparison]:
     out, model, files = folder / "out.csv", folder / "default.model", write_task(folder, sentences(), 100_000)
     ours, peer = command(*TEXTDA, "adapt", *files, "--out", out, "--save", model), encoder_script(files)
@@ -176,10 +197,8 @@ def cell(run: dict) -> str:
 
 
 if __name__ == "__main__":
-    cases = {
-        case.__name__: case
-        for case in (words, predict, default, default_at_scale, solver, scale, limit, graph, tsvm, start, rivals)
-    }
+    of_auto = words, predict, default, other_languages, alignment, default_at_scale
+    cases = {case.__name__: case for case in (*of_auto, solver, scale, limit, graph, tsvm, start, rivals)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"by default all of: {', '.join(cases)}")
     print("| Work | textda | Beside | Peer | Peer's time over textda's |\n|---|---|---|---|--:|")

@@ -24,7 +24,9 @@ from sklearn.svm import LinearSVC
 from tasks import FAR, HELD_OUT, Task, every_pair, tasks
 
 from textda import AdaptiveTextClassifier
-from textda.features.encoders.encoder import DEFAULT_ENCODER, load_encoder
+from textda.features.encoders.defaults import choose_encoder
+from textda.features.encoders.encoder import load_encoder
+from textda.features.languages import count_languages
 
 Figures = dict[str, float]
 
@@ -32,6 +34,12 @@ Figures = dict[str, float]
 def points(task: Task, predicted: np.ndarray) -> float:
     truth, guesses = zip(*((a, p) for a, p in zip(task.answers, predicted, strict=True) if a is not None), strict=True)
     return 50 * (accuracy_score(truth, guesses) + f1_score(truth, guesses, labels=sorted(set(truth)), average="macro"))
+
+
+def vectors(task: Task) -> np.ndarray:
+    """Encode the source and the target with the encoder that `auto` chooses for them."""
+    name, _ = choose_encoder({"source": count_languages(task.source), "target": count_languages(task.target)})
+    return load_encoder(name).encode(task.source + task.target)
 
 
 def peers(task: Task) -> Figures:
@@ -42,7 +50,7 @@ def peers(task: Task) -> Figures:
     models = {
         "words": (words.fit_transform(texts), LinearSVC(class_weight="balanced", random_state=0)),
         "encoder": (
-            load_encoder(DEFAULT_ENCODER).encode(texts),
+            vectors(task),
             LogisticRegression(C=100, class_weight="balanced", max_iter=500),
         ),
     }
@@ -54,7 +62,7 @@ def auto(
     patches: dict[str, Any] | None = None,
     true_mix: bool = False,
     unseen: bool = False,
-    encoder: str | None = DEFAULT_ENCODER,
+    encoder: Any = "auto",
     **settings: Any,
 ) -> Figures:
     """Score the default method. `patches` replace names below textda.learners.auto."""
@@ -114,7 +122,6 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "No rounds": {"n_rounds": 0},
     "Pseudo-labels not sharpened": everywhere("SHARPNESS", 1.0, "quantifiers", "prior", "outcome", "estimator"),
     "No doubt about the mix": everywhere("_doubt", lambda *_: 0.0, "confidence"),
-    "Doubt that never leads to chance": everywhere("DOUBT_POWER", np.inf, "confidence"),
 }
 
 
@@ -188,8 +195,11 @@ if __name__ == "__main__":
     }
     chosen = [task for each in sets.values() for task in each]
     groups = {name: np.repeat(list(sets), list(map(len, sets.values()))) == name for name in sets}
-    load_encoder(DEFAULT_ENCODER).encode([text for task in chosen for text in task.source + task.target])
+    for task in chosen:
+        vectors(task)  # into the cache, with all cores
     if options.ablation is None:
         compare(chosen, groups)
     else:
-        ablate(chosen, groups, options.ablation)
+        ablate(
+            chosen, groups | {"Unshifted": np.array([task.case == "unshifted" for task in chosen])}, options.ablation
+        )

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from textda.features.encoders.defaults import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
+
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
@@ -25,13 +27,25 @@ def real_data():
     return Path(folder).resolve()
 
 
-@pytest.fixture(scope="session")
-def default_encoder():
-    """The pretrained default encoder. Tests that ask for it skip where it cannot be had."""
-    from textda.features.encoders.encoder import DEFAULT_ENCODER, load_encoder
-    from textda.features.encoders.hub import EncoderUnavailableError
+def pretrained(name):
+    from textda import TextdaError
+    from textda.features.encoders.encoder import load_encoder
 
     try:
-        return load_encoder(DEFAULT_ENCODER)
-    except EncoderUnavailableError:
-        pytest.skip(f"needs {DEFAULT_ENCODER} from the Hugging Face hub")
+        return load_encoder(name)
+    except TextdaError as error:
+        if "Cannot get" not in str(error):
+            raise
+        pytest.skip(f"needs {name} from the Hugging Face hub")
+
+
+@pytest.fixture(scope="session")
+def default_encoder():
+    """The pretrained English encoder. Tests that ask for it skip where it cannot be had."""
+    return pretrained(ENGLISH_ENCODER)
+
+
+@pytest.fixture(scope="session")
+def multilingual_encoder():
+    """The same for the multilingual one."""
+    return pretrained(MULTILINGUAL_ENCODER)

@@ -1,16 +1,22 @@
 import os
-import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.preprocessing import normalize
 from tiny_encoder import write_encoder
 
 from textda import TextdaError
 from textda.features.encoders.cache import VectorCache, clear_vectors, vector_folder
-from textda.features.encoders.encoder import DEFAULT_ENCODER, SentenceEncoder, load_encoder
+from textda.features.encoders.defaults import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
+from textda.features.encoders.encoder import Recipe, SentenceEncoder, load_encoder
 from textda.features.encoders.onnx_runtime import OnnxRuntime
+from textda.features.encoders.pieces import TOKEN_BUDGET, pieces
 
 WORDS = {"goal": "sport", "match": "sport", "bread": "food", "soup": "food"}
 TEXTS = ["goal", "bread soup goal", "match goal unheard", "goal", "soup " * 30]
@@ -29,7 +35,7 @@ def folder(tmp_path):
 
 def reference(name, texts, **options):
     library = pytest.importorskip("sentence_transformers", reason="needs the encoders extra")
-    return library.SentenceTransformer(name).encode(texts, normalize_embeddings=True, **options)
+    return library.SentenceTransformer(name).encode(texts, **{"normalize_embeddings": True} | options)
 
 
 @pytest.mark.parametrize(("pooling", "tolerance"), [("mean", 0.01), ("cls", 0.01), ("max", 1e-6)])
@@ -42,9 +48,9 @@ def test_vectors_equal_those_of_sentence_transformers(tmp_path, pooling, toleran
 
 def test_the_default_encoder_agrees_with_sentence_transformers_and_gets_its_prefix(default_encoder):
     texts = ["The team won the final", "My flight was cancelled, and nobody told me why.", "bread"]
-    ours, theirs = default_encoder.encode(texts), reference(DEFAULT_ENCODER, texts, prompt="query: ")
+    ours, theirs = default_encoder.encode(texts), reference(ENGLISH_ENCODER, texts, prompt="query: ")
     assert np.linalg.norm(ours - theirs, axis=1).max() < 0.1
-    assert np.linalg.norm(ours - theirs) < np.linalg.norm(ours - reference(DEFAULT_ENCODER, texts)) / 2
+    assert np.linalg.norm(ours - theirs) < np.linalg.norm(ours - reference(ENGLISH_ENCODER, texts)) / 2
 
 
 def test_a_vector_does_not_depend_on_its_batch(folder, monkeypatch):
@@ -54,10 +60,53 @@ def test_a_vector_does_not_depend_on_its_batch(folder, monkeypatch):
     assert not vector_folder().exists()
 
 
-def test_a_long_text_is_read_at_both_ends(folder):
-    encoder = SentenceEncoder(str(folder))  # its window has 64 tokens, of which two mark the ends
+def test_for_a_model_of_format_2_a_long_text_is_read_at_both_ends(folder):
+    encoder = SentenceEncoder(
+        str(folder), Recipe(model_format=2)
+    )  # its window has 64 tokens, of which two mark the ends
     long, ends = "goal " * 42 + "soup " * 5_000 + "bread " * 20, "goal " * 42 + "bread " * 20
     np.testing.assert_array_equal(encoder.encode([long]), encoder.encode([ends]))
+
+
+@pytest.mark.parametrize("pooling", ["mean", "max"], ids=["built in", "torch"])
+def test_a_long_text_is_the_mean_of_its_pieces(tmp_path, pooling):
+    parts = ["goal " * 60, "soup bread " * 30, "match " * 60]
+    name = write_encoder(tmp_path / "encoder", WORDS, pooling)
+    expected = reference(name, parts, normalize_embeddings=False).mean(axis=0)
+    np.testing.assert_allclose(SentenceEncoder(name).encode(["".join(parts)])[0], normalize([expected])[0], atol=0.01)
+
+
+@given(st.integers(1, 5_000), st.integers(20, 600))
+def test_pieces_cover_a_text_within_the_budget_and_else_its_start_middle_and_end(n_tokens, window):
+    text, offsets = " ".join(f"{at:04}" for at in range(n_tokens)), [(5 * at, 5 * at + 4) for at in range(n_tokens)]
+    found = [list(map(int, piece.split())) for piece in pieces(text, offsets, window - 2, window)]
+    read = {token for piece in found for token in piece}
+    assert max(map(len, found)) <= window - 2 and sum(map(len, found)) <= TOKEN_BUDGET + window
+    assert len(read) == n_tokens or (n_tokens > TOKEN_BUDGET / 2 and {0, n_tokens // 2, n_tokens - 1} <= read)
+
+
+def test_a_huge_text_costs_no_more_than_the_budget(folder, monkeypatch):
+    encoder, seen = SentenceEncoder(str(folder)), []
+    run = encoder.runtime.run
+    monkeypatch.setattr(encoder.runtime, "run", lambda texts: seen.extend(texts) or run(texts))
+    encoder.encode(["goal " * 500_000 + "soup " * 200 + "goal " * 500_000])
+    assert len(" ".join(seen).split()) <= TOKEN_BUDGET and any("soup" in piece for piece in seen)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+@pytest.mark.parametrize("model_type", ["bert", "xlm-roberta"])
+def test_xlm_roberta_and_weights_of_16_bits_run_without_torch(tmp_path, model_type, dtype):
+    name = write_encoder(tmp_path / "encoder", WORDS, "cls", model_type=model_type, dtype=dtype)
+    encoder, library = SentenceEncoder(name), pytest.importorskip("sentence_transformers", reason="needs the extra")
+    assert isinstance(encoder.runtime, OnnxRuntime)
+    expected = library.SentenceTransformer(name).float().encode(TEXTS, normalize_embeddings=True)
+    np.testing.assert_allclose(encoder.encode(TEXTS), expected, atol=0.01)
+
+
+def test_the_multilingual_default_agrees_with_sentence_transformers(multilingual_encoder):
+    texts = ["Das ist ein schöner Tag.", "บริการแย่มาก", "这家酒店很好"]
+    assert isinstance(multilingual_encoder.runtime, OnnxRuntime)
+    assert np.sum(multilingual_encoder.encode(texts) * reference(MULTILINGUAL_ENCODER, texts), axis=1).min() > 0.99
 
 
 def test_the_built_in_runtime_imports_no_torch_and_sends_no_telemetry(folder):
@@ -146,19 +195,18 @@ def test_another_kind_of_model_asks_for_the_extra(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(TextdaError, match=r'pip install "\.\[encoders\]"'):
         SentenceEncoder(write_encoder(folder, WORDS, "max"))
-    with pytest.raises(TextdaError, match="no folder here"):
-        SentenceEncoder("mistyped-folder")
 
 
-def test_a_hub_that_never_answers_is_given_up(tmp_path):
-    program = (
-        "from textda.features.encoders import encoder, hub; hub.SECONDS_TO_ANSWER = 0.2\n"
-        "try: encoder.load_encoder(encoder.DEFAULT_ENCODER)\n"
-        "except hub.EncoderUnavailableError as error: print(error)"
-    )
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        settings = {"HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path)}
-        done = subprocess.run(
-            [sys.executable, "-c", program], env=os.environ | settings, capture_output=True, text=True, timeout=120
-        )
-    assert "did not supply it" in done.stdout
+@pytest.mark.parametrize("damage", ["a flipped bit", "cut short", "another text's", "null"])
+def test_a_damaged_vector_in_the_cache_is_computed_again(folder, damage):
+    encoder = SentenceEncoder(str(folder))
+    expected = encoder.encode(TEXTS)
+    with closing(sqlite3.connect(vector_folder() / "vectors.sqlite")) as database, database:
+        (key, value), (_, other), *_ = database.execute("SELECT key, vector FROM vectors").fetchall()
+        forms = {
+            "a flipped bit": value[:-1] + bytes([value[-1] ^ 64]),
+            "cut short": value[:-4],
+            "another text's": other,
+        }
+        database.execute("UPDATE vectors SET vector = ? WHERE key = ?", (forms.get(damage), key))
+    np.testing.assert_array_equal(encoder.encode(TEXTS), expected)

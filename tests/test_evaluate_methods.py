@@ -136,7 +136,7 @@ def test_auto_without_its_encoder_is_noted_and_not_cached(folder, monkeypatch, t
     assert features_row(evaluate(task, **options))["auto"] == "words"  # the tests' default encoder is none
     monkeypatch.setenv("TEXTDA_ENCODER", str(tiny_encoder))
     with monkeypatch.context() as patch:
-        patch.setattr("textda.model.classifier.load_encoder", Mock(side_effect=EncoderUnavailableError))
+        patch.setattr("textda.features.encoders.record.load_encoder", Mock(side_effect=EncoderUnavailableError))
         assert "auto used words alone" in " ".join(terminal_text(evaluate(task, **options)).split())
     assert evaluate(task, **options).reused == 1  # the in-domain reference alone
     assert features_row(evaluate(task, encoder="none", **options))["auto"] == "words"

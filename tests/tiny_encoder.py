@@ -2,6 +2,7 @@
 
 import json
 
+import ml_dtypes  # noqa: F401 - it teaches NumPy bfloat16
 import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
@@ -9,7 +10,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 WIDTH = 32
 
 
-def write_encoder(folder, words, pooling="mean", seed=0, with_pooler=False):
+def write_encoder(folder, words, pooling="mean", seed=0, with_pooler=False, model_type="bert", dtype="float32"):
     """Write a one-layer BERT. `words` maps each word to a group, and the words of a group get like vectors."""
     rng = np.random.default_rng(seed)
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
@@ -31,7 +32,7 @@ def write_encoder(folder, words, pooling="mean", seed=0, with_pooler=False):
     if with_pooler:  # no vector depends on it, but the fingerprint of format 1 does
         weights |= _layer("pooler.dense", 0.1 * rng.normal(size=(WIDTH, WIDTH)), rng)
     (folder / "1_Pooling").mkdir(parents=True, exist_ok=True)
-    save_file({key: array.astype(np.float32) for key, array in weights.items()}, folder / "model.safetensors")
+    save_file({key: array.astype(dtype) for key, array in weights.items()}, folder / "model.safetensors")
 
     tokenizer = Tokenizer(models.WordPiece({word: at for at, word in enumerate(vocabulary)}, unk_token="[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
@@ -40,7 +41,7 @@ def write_encoder(folder, words, pooling="mean", seed=0, with_pooler=False):
     modules = [("Transformer", ""), ("Pooling", "1_Pooling")]
     files = {
         "config.json": {
-            "model_type": "bert",
+            "model_type": model_type,
             "hidden_act": "gelu",
             "hidden_size": WIDTH,
             "intermediate_size": WIDTH,
@@ -57,6 +58,9 @@ def write_encoder(folder, words, pooling="mean", seed=0, with_pooler=False):
         "1_Pooling/config.json": {"word_embedding_dimension": WIDTH}
         | {f"pooling_mode_{mode}": mode.startswith(pooling) for mode in ("cls_token", "mean_tokens", "max_tokens")},
     }
+    if model_type != "bert":
+        files["config.json"] |= {"pad_token_id": 0}
+        files["tokenizer_config.json"] = {"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": "[PAD]"}
     for name, content in files.items():
         (folder / name).write_text(json.dumps(content))
     return str(folder)

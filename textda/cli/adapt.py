@@ -11,7 +11,7 @@ import typer
 import textda
 from textda import progress
 from textda.cli.console import say
-from textda.cli.options import Details, Encoding, LabelColumn, NoHeader, Out, TextColumns
+from textda.cli.options import Details, Device, Encoding, LabelColumn, NoHeader, Out, TextColumns, one_or_all
 from textda.errors import TextdaError
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def adapt(
         typer.Option(metavar="FILE", help="An input to be labelled. May be repeated; all arguments are then sources."),
     ] = None,
     save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model, for `textda predict`.")] = None,
+    bundle: Annotated[bool, typer.Option("--bundle", help="Put the encoder into the saved model.")] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page with a verdict, and what to do next.")
     ] = None,
@@ -39,8 +40,13 @@ def adapt(
     details: Details = False,
     method: Annotated[str, typer.Option(metavar="NAME", help="A method that `textda list` shows.")] = "auto",
     encoder: Annotated[
-        str, typer.Option(metavar="NAME", help="A sentence encoder's name or folder, or none for words alone.")
-    ] = "auto",
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A sentence encoder's name or folder, or none for words alone. May be repeated. [default: auto]",
+        ),
+    ] = None,
+    device: Device = "auto",
     class_mix: Annotated[
         str | None, typer.Option(metavar="a=0.8,b=0.2", help="Those shares of the target that you know.")
     ] = None,
@@ -73,6 +79,8 @@ def adapt(
             "Name a labelled source and then a target, as in: textda adapt news.csv blogs.csv --out out.csv"
         )
     _check_paths([*sources, *targets, *(labelled or ())], out, save, report, suggest)
+    if bundle and not save:
+        raise TextdaError("--bundle puts the encoder into the model's file. Name that with --save.")
     shares = None if class_mix is None else _parse_class_mix(class_mix)
 
     def read(inputs: list[str], columns: tuple[list[str] | None, str | None], require_labels: bool) -> "Documents":
@@ -92,13 +100,15 @@ def adapt(
             raise TextdaError(f"Every text in {', '.join(inputs)} is empty. Is --text-column the right column?")
         return documents
 
-    from textda.cli.columns import prediction_columns
+    from textda.cli.columns import count_unreadable, prediction_columns
     from textda.cli.tally import Tally
     from textda.diagnostics.verdict import judge
+    from textda.features.encoders.devices import check_device
     from textda.model.methods import make_method
     from textda.report import sentences
 
     make_method(method)
+    check_device(device)
     source = read(sources, (text_column, label_column), require_labels=True)
     sizes = Counter(filter(None, source.labels or ()))
     classes = sorted(sizes)
@@ -129,7 +139,7 @@ def adapt(
         given and [each and typed[each] for each in given],
     )
 
-    model = textda.AdaptiveTextClassifier(method, encoder, shares, seed)
+    model = textda.AdaptiveTextClassifier(method, one_or_all(encoder) or "auto", shares, seed, device=device)
     domains = None if pool or len(sources) == 1 else source.origins
     teach_only = [row >= len(documents) for row in range(len(texts))]
     with progress.showing(), table_writer(out) as write:
@@ -141,10 +151,11 @@ def adapt(
             write(rows, {name: values[start : start + len(rows)] for name, values in predictions.items()})
             start += len(rows)
         if save:
-            model.save(save)
+            model.save(save, bundle)
 
     tally = Tally(model.classes_)
     tally.add(documents.texts, documents.labels, predictions["predicted_label"], given)
+    tally.unreadable = count_unreadable(model, documents.texts, predictions)
     verdict = judge(model, source.texts, labels, texts, tally.score, bool(sentences.count_given(texts, given)))
     output = "labelled.csv" if out == "-" else out
     say("\n".join(sentences.adaptation_summary(verdict, texts, given, output)))

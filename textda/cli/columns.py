@@ -1,11 +1,13 @@
 """The columns that `adapt` and `predict` add to their input."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from textda import progress
+from textda.model.classifier import TRACE
 from textda.model.explanation import deciding_words
 
 Predictions: TypeAlias = dict[str, list]
@@ -40,3 +42,9 @@ def prediction_columns(
     for row in known:
         columns["runner_up"][row] = columns["words"][row] = None
     return columns
+
+
+def count_unreadable(model: Any, texts: list[str], predictions: Predictions) -> int:
+    """Count the texts that the model cannot read. Only those with a confidence near chance need a second look."""
+    is_doubtful = np.array(predictions["confidence"]) < 0.5 + TRACE
+    return int(model.unreadable(list(compress(texts, is_doubtful))).sum())

@@ -8,38 +8,41 @@ from pathlib import Path
 from typing import Any
 
 import textda
-from textda.cli.columns import Predictions, prediction_columns
+from textda.cli.columns import Predictions, count_unreadable, prediction_columns
 from textda.cluster import run_on_cluster, submit
 from textda.data.documents import Documents
+
+Labelled = tuple[Predictions, int]  # with the number of texts that the model cannot read
 
 _one_at_a_time = threading.Lock()  # a worker's threads share one model, and compiled kernels are not re-entrant
 
 
-def label_here(model: Any, batches: Iterable[Documents], details: bool) -> Iterator[tuple[Documents, Predictions]]:
+def label_here(model: Any, batches: Iterable[Documents], details: bool) -> Iterator[tuple[Documents, Labelled]]:
     """Yield each batch with its predictions, made in this process."""
     for batch in batches:
         yield batch, _label(model, batch.texts, details)
 
 
 def label_on_cluster(
-    client: Any, model_path: Path, encoder: str | None, batches: Iterable[Documents], details: bool
-) -> Iterator[tuple[Documents, Predictions]]:
+    client: Any, model_path: Path, options: dict[str, Any], batches: Iterable[Documents], details: bool
+) -> Iterator[tuple[Documents, Labelled]]:
     """Label as `label_here` does, on Dask workers.
 
-    They are sent the model and the texts. Each finds the model's encoder for itself, by its name or in `encoder`.
+    They are sent the model and the texts. Each finds the model's encoder for itself, as `options` tell `load`.
     """
-    model = submit(client, _open, model_path.read_bytes(), encoder)
+    model = submit(client, _open, model_path.read_bytes(), options)
     calls = ((batch, partial(_label, texts=batch.texts, details=details)) for batch in batches)
     yield from run_on_cluster(client, calls, model)
 
 
-def _open(content: bytes, encoder: str | None) -> Any:
+def _open(content: bytes, options: dict[str, Any]) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sent.model")
         path.write_bytes(content)
-        return textda.load(path, encoder=encoder)
+        return textda.load(path, **options)
 
 
-def _label(model: Any, texts: list[str], details: bool) -> Predictions:
+def _label(model: Any, texts: list[str], details: bool) -> Labelled:
     with _one_at_a_time:
-        return prediction_columns(model, texts, model.predict_proba(texts), details)
+        predictions = prediction_columns(model, texts, model.predict_proba(texts), details)
+        return predictions, count_unreadable(model, texts, predictions)

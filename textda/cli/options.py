@@ -29,7 +29,16 @@ Encoding = Annotated[
 NoHeader = Annotated[
     bool, typer.Option("--no-header", help="Read tables that do not name their columns as data from the first row.")
 ]
+Device = Annotated[
+    str,
+    typer.Option("--device", metavar="NAME", help="Where torch runs an encoder: cpu, cuda, mps, or auto for any GPU."),
+]
 Details = Annotated[
     bool,
     typer.Option("--details", help="Add the runner-up, each class's probability, novelty and the deciding words."),
 ]
+
+
+def one_or_all(values: list[str] | None) -> str | list[str] | None:
+    """Return the value of a repeatable option: itself if it was given once, and else a list, or None."""
+    return values[0] if values and len(values) == 1 else values or None

@@ -2,14 +2,14 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import textda
 from textda import progress
 from textda.cli.console import say
-from textda.cli.options import Details, Encoding, LabelColumn, NoHeader, Out, TextColumns
+from textda.cli.options import Details, Device, Encoding, LabelColumn, NoHeader, Out, TextColumns, one_or_all
 from textda.errors import TextdaError
 
 
@@ -19,8 +19,10 @@ def predict(
     out: Out,
     details: Details = False,
     encoder: Annotated[
-        str | None, typer.Option(metavar="FOLDER", help="Where the model's encoder is, if not where it was.")
+        list[str] | None,
+        typer.Option(metavar="FOLDER", help="Where the model's encoder is, if not where it was. One for each."),
     ] = None,
+    device: Device = "auto",
     text_column: TextColumns = None,
     label_column: LabelColumn = None,
     no_header: NoHeader = False,
@@ -45,13 +47,14 @@ def predict(
     locate_all(inputs)
     check_output(out, [model, *inputs])
     check_table_format(out)
-    classifier = textda.load(model, encoder=encoder)
+    options: dict[str, Any] = {"encoder": one_or_all(encoder), "device": device}
+    classifier = textda.load(model, options["encoder"], "cpu" if scheduler else device)  # only workers need the GPU
     if encoder and not classifier.encoder_:
         say("This model reads words alone, so --encoder has no effect.")
     if details and classifier.novelty_ is None:
         say("This model has no measure of novelty, so --details leaves it out. Run adapt again to get one.")
     notes: list[str] = []
-    tally, sample = Tally(classifier.classes_), TextSample()
+    tally, sample = Tally(classifier.classes_), TextSample(read=classifier.features_.visible)
     batches = stream_documents(
         inputs, text_column or (), label_column, encoding=encoding, header=not no_header, notes=notes
     )
@@ -59,13 +62,14 @@ def predict(
         if scheduler is None:
             labelled = label_here(classifier, batches, details)
         else:
-            labelled = label_on_cluster(stack.enter_context(connect(scheduler)), model, encoder, batches, details)
+            labelled = label_on_cluster(stack.enter_context(connect(scheduler)), model, options, batches, details)
         with progress.showing(), progress.step("Labelling") as advance:
-            for batch, predictions in labelled:
+            for batch, (predictions, unreadable) in labelled:
                 if label_column and not tally.documents:
                     require_columns([label_column], batch.rows, inputs[0], "--label-column")
                 write(batch.rows[0], predictions)
                 tally.add(batch.texts, batch.labels, predictions["predicted_label"])
+                tally.unreadable += unreadable
                 sample.add(batch.texts)
                 advance(len(batch))
     for note in notes:

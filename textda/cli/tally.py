@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from textda.cli.console import say
 from textda.data.readers.rows import counted
 from textda.diagnostics.score import Score
-from textda.report.sentences import unknown_labels
+from textda.report.sentences import unknown_labels, unreadable_warning
 
 
 class Tally:
@@ -13,7 +13,7 @@ class Tally:
 
     def __init__(self, classes: Iterable[object]) -> None:
         self.score = Score(classes)
-        self.documents = self.empty = 0
+        self.documents = self.empty = self.unreadable = 0
 
     def add(
         self,
@@ -38,4 +38,6 @@ class Tally:
                 say(unknown_labels(score))
         if self.empty:
             say(f"The labels of {counted(self.empty, 'document')} with an empty text are only guesses.")
+        if self.unreadable:
+            say(f"Warning: {unreadable_warning(self.unreadable)}")
         say(f"Wrote {counted(self.documents, 'labelled document')} to {'standard output' if out == '-' else out}.")

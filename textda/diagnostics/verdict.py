@@ -117,8 +117,8 @@ def judge(
 ) -> Verdict:
     """Read the signs of a fitted model from its source and target."""
     source_score = _words_score(source, labels) if model.source_score_ is None else model.source_score_
-    sampled, score = TextSample(target).texts, score if score and score.total else None
-    overlap = word_overlap(TextSample(source).texts, sampled)
+    sampled, score = TextSample(target, model.features_.visible).texts, score if score and score.total else None
+    overlap = word_overlap(TextSample(source, model.features_.visible).texts, sampled)
     return Verdict(model, source_score, Counter(labels), len(set(sampled)), overlap, score, has_given)
 
 

@@ -14,7 +14,8 @@ from textda.experiment.fingerprint import environment_digest
 from textda.experiment.method import AUTO_ENCODER, Method, Role
 from textda.experiment.scoring import Cell
 from textda.experiment.task import Sample
-from textda.features.encoders.encoder import default_encoder, load_encoder
+from textda.features.encoders.defaults import default_override
+from textda.features.encoders.encoder import load_encoder
 from textda.locations import cache_folder
 
 
@@ -37,7 +38,7 @@ class CellCache:
         paths = {}
         for method in methods:
             if method.spec:
-                default = default_encoder() if method.encoder == AUTO_ENCODER else None
+                default = default_override() if method.encoder == AUTO_ENCODER else None
                 inputs = (method.features, method.encoder, default, method.validated, method.role is Role.IN_DOMAIN)
                 identity = (shared, method.spec.name, method.spec.fingerprint, sorted(method.settings.items()), inputs)
                 key = joblib.hash(identity, hash_name="sha1")

@@ -29,8 +29,11 @@ class Fitted:
         """`X`, `y` and `sample_domain` in the original space: the source's rows, then the target's."""
         if self.classifier is None:
             return _stacked(self.source, self.target_inputs)
-        vectorise = self.classifier.features_.transform
-        return _stacked(replace(self.source, inputs=vectorise(self.source.inputs)), vectorise(self.target_inputs))
+        features = self.classifier.features_
+        source, target = (
+            features.transform(features.visible(each)) for each in (self.source.inputs, self.target_inputs)
+        )
+        return _stacked(replace(self.source, inputs=source), target)
 
     def inputs_used(self) -> dict[str, Any]:
         """Say which features the method had, as attributes of a `Cell`."""

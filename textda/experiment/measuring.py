@@ -17,7 +17,7 @@ from textda.experiment.scoring import Cell, scored
 from textda.experiment.selection import reverse_scores
 from textda.experiment.task import Sample
 from textda.features.encoders.encoder import load_encoder
-from textda.model.methods import text_features
+from textda.model.feature_choice import named_features
 
 _ONE_AT_A_TIME = threading.Lock()  # warning filters and thread limits belong to the process, not to a worker's thread
 _FOR_PROGRAMMERS = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ResourceWarning, ImportWarning)
@@ -75,8 +75,8 @@ def _adapted_cell(method: Method, sample: Sample) -> Cell:
 
 def _in_domain_cell(method: Method, sample: Sample) -> Cell:
     target, started = sample.target, time.perf_counter()
-    features = text_features(method.estimator, method.encoder) if target.is_text else None
-    X = features.fit_transform(target.inputs) if features else target.inputs
+    features = named_features(method.estimator, method.encoder) if target.is_text else None
+    X = features.fit_transform(features.visible(target.inputs)) if features else target.inputs
     cell = scored(target.labels, cross_validated(method.name, X, target, sample.random_state))
     seconds = time.perf_counter() - started
     return replace(cell, seconds=seconds, features=features.kind if features else "", encoder=method.encoder)

@@ -13,7 +13,8 @@ from sklearn.base import is_regressor
 from textda.errors import TextdaError
 from textda.experiment.options import estimator_name, portable, portable_method
 from textda.experiment.pipeline import MethodEntry
-from textda.model.methods import BUILTINS, LEARNERS, MethodSpec, make_method, make_steps, parse_method, text_features
+from textda.model.feature_choice import wanted_features
+from textda.model.methods import BUILTINS, LEARNERS, MethodSpec, make_method, make_steps, parse_method
 
 AUTO_ENCODER, NO_ENCODER = "auto", "none"
 
@@ -114,7 +115,7 @@ def check_method(method: Method, is_text: bool, is_regression: bool) -> None:
     """Refuse a method that has unknown settings, or that cannot work on this kind of corpus."""
     chain = make_method(method.estimator, method.settings)
     if is_text:
-        text_features(chain, method.encoder, method.features)
+        wanted_features(chain, method.encoder, method.features)
     elif chain.reads_text:
         raise TextdaError(f"{method.name} reads text, and this corpus has ready-made features. Leave it out.")
     elif method.features or method.encoder not in (AUTO_ENCODER, None):

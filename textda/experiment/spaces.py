@@ -12,7 +12,7 @@ from textda.experiment.fitting import Fitted
 from textda.experiment.method import Method, Role
 from textda.experiment.results import Results
 from textda.experiment.task import Sample, Task
-from textda.model.methods import text_features
+from textda.model.feature_choice import named_features
 
 MEASURED_ROWS = 1_000  # of each domain
 MOST_TOPICS = 10
@@ -57,7 +57,7 @@ def look_inside(results: Results, task: Task) -> Spaces:
 
 def _plain_rows(sample: Sample) -> Matrix:
     if sample.source.is_text:
-        return text_features("svm", None).fit_transform(sample.source.inputs + sample.target.inputs)
+        return named_features("svm", None).fit_transform(sample.source.inputs + sample.target.inputs)
     return sparse.vstack([sparse.csr_matrix(side.inputs) for side in (sample.source, sample.target)], format="csr")
 
 

@@ -1,6 +1,6 @@
 """Turn texts into what a method reads: TF-IDF, a sentence encoder's vectors, both side by side, or the texts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,9 @@ from sklearn.preprocessing import normalize
 
 from textda.errors import TextdaError
 from textda.estimator import Matrix
-from textda.features.encoders.encoder import SentenceEncoder, load_encoder
+from textda.features.encoders.record import EncoderRecord
+from textda.features.languages import language_of
+from textda.features.markup import visible_texts
 from textda.features.words.tfidf import Tfidf
 
 FEATURE_SETS = {
@@ -31,10 +33,12 @@ class TextFeatures(BaseEstimator):
     kind : str
         A key of `FEATURE_SETS`. The rows are dense for "encoder", and sparse for the others.
         With `RAW_TEXT`, the texts pass unchanged.
-    encoder : str or None
-        The encoder's name or folder. If `kind` has no place for its vectors, a method asks for them as it needs them.
-    format_1 : bool
-        Whether the encoder runs as it did for models of format 1.
+    encoders : sequence of EncoderRecord
+        If `kind` has no place for their vectors, a method asks for them as it needs them.
+    languages : sequence of str, or None
+        The languages whose words the labelled texts teach. With None, no text counts as unreadable.
+    reads_html : bool
+        Whether `visible` takes the markup from HTML texts. Models of formats 1 and 2 read it as words.
 
     Attributes
     ----------
@@ -43,14 +47,19 @@ class TextFeatures(BaseEstimator):
     tfidf_ : Tfidf or None
     centre_ : ndarray of shape (n_dimensions,)
         The mean of the fitted texts' vectors, which is taken from each: encoders crowd all texts into a narrow cone.
-    fingerprint_ : str
-        Identifies the encoder's weights.
     """
 
-    def __init__(self, kind: str = "words", encoder: str | None = None, format_1: bool = False) -> None:
+    def __init__(
+        self,
+        kind: str = "words",
+        encoders: Sequence[EncoderRecord] = (),
+        languages: Sequence[str] | None = None,
+        reads_html: bool = True,
+    ) -> None:
         self.kind = kind
-        self.encoder = encoder
-        self.format_1 = format_1
+        self.encoders = encoders
+        self.languages = languages
+        self.reads_html = reads_html
 
     @property
     def feature_set(self) -> str:
@@ -58,9 +67,13 @@ class TextFeatures(BaseEstimator):
         return f"{self.kind}+encoder" if self.on_demand else self.kind
 
     @property
-    def on_demand(self) -> list[Callable[[Sequence[str]], np.ndarray]]:
-        """The functions from texts to the vectors that are not in the rows."""
-        return [self.vectors] if self.encoder is not None and "encoder" not in self.kind else []
+    def on_demand(self) -> Sequence[EncoderRecord]:
+        """The encoders whose vectors are not in the rows."""
+        return () if "encoder" in self.kind else self.encoders
+
+    def visible(self, texts: list[str]) -> list[str]:
+        """Return the texts as the other methods here expect them: an HTML text as its visible words."""
+        return visible_texts(texts) if self.reads_html and self.kind != RAW_TEXT else texts
 
     def fit_transform(self, texts: Sequence[str]) -> Matrix:
         """Learn the terms and the centre from `texts`, and return their rows."""
@@ -68,9 +81,7 @@ class TextFeatures(BaseEstimator):
         if self.kind == RAW_TEXT:
             return list(texts)
         parts, words, vectors = self.kind.split("+"), None, None
-        if self.encoder is not None:
-            self.fingerprint_ = load_encoder(str(self.encoder)).fingerprint
-        elif "encoder" in parts:
+        if "encoder" in parts and not self.encoders:
             raise TextdaError("This method reads an encoder's vectors. Name one, such as intfloat/e5-small-v2.")
         if parts[0] != "encoder":
             self.tfidf_ = Tfidf(stem=parts[0] == "stems", keep_names=False)
@@ -93,23 +104,26 @@ class TextFeatures(BaseEstimator):
         """Mark the texts in which a method has nothing to read. `X` holds their rows."""
         return says_nothing(texts if self.on_demand else X)
 
+    def is_unreadable(self, texts: Sequence[str]) -> np.ndarray:
+        """Mark the texts in a language that neither the labelled texts nor an encoder can teach."""
+        if self.languages is None:
+            return np.zeros(len(texts), dtype=bool)
+        known = {None, *self.languages}
+        return np.array(
+            [
+                language not in known and not any(each.reads(text, str(language)) for each in self.encoders)
+                for text, language in zip(texts, map(language_of, texts), strict=True)
+            ],
+            dtype=bool,
+        )
+
     def terms(self, texts: Sequence[str]) -> np.ndarray:
         """The spelling of each TF-IDF column, found in `texts`. These columns come first."""
         return np.empty(0, dtype=object) if self.tfidf_ is None else self.tfidf_.terms(texts)
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
-        """The encoder's vector of each text, at unit length and not centred."""
-        return self.checked_encoder().encode(texts)
-
-    def checked_encoder(self) -> SentenceEncoder:
-        """Load the encoder, and refuse one that differs from that of `fit`."""
-        encoder = load_encoder(str(self.encoder), self.format_1)
-        if encoder.fingerprint != self.fingerprint_:
-            raise TextdaError(
-                f"The encoder {self.encoder!r} is not the one that this model was fitted with. "
-                "Restore that version of it, or fit again."
-            )
-        return encoder
+        """The encoders' vectors of each text, side by side and not centred. With no encoder, their width is 0."""
+        return np.hstack([np.empty((len(texts), 0), np.float32), *(each.encode(texts) for each in self.encoders)])
 
     def _join(self, words: sparse.csr_matrix | None, vectors: np.ndarray | None, texts: Sequence[str]) -> Matrix:
         if vectors is None:

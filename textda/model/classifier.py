@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,24 +14,25 @@ from sklearn.utils.validation import check_is_fitted
 from textda.errors import TextdaError
 from textda.estimator import Matrix, check_count
 from textda.features.columns import as_texts
-from textda.features.encoders.encoder import load_encoder
-from textda.features.encoders.hub import EncoderUnavailableError
-from textda.features.text import TextFeatures
-from textda.learners.auto.predictor import Vectors
+from textda.features.encoders.devices import AUTO, check_device
+from textda.features.languages import spaced_sample
 from textda.learners.auto.source_score import is_stray
 from textda.model.chain import Chain
 from textda.model.confounding import confounded, confounding_warning
 from textda.model.drift import Drift, DriftDetector, TextSample
 from textda.model.explanation import SHOWN_WORDS, explain
-from textda.model.methods import make_method, text_features
+from textda.model.feature_choice import choose_features
+from textda.model.methods import make_method
 from textda.model.novelty import NoveltyScorer
 from textda.model.samples import DomainSamples
 from textda.model.storage import read_model, unsaveable, write_model
+from textda.model.text_inputs import by_row, offered_inputs
 from textda.model.training_texts import TrainingTexts
 from textda.numerics.class_prior import stated_mix
 from textda.numerics.compiled import spans
 
 TEXTS_PER_BATCH = 20_000
+TRACE = 0.02  # what an unreadable text keeps of its probabilities, so that it still has the model's best guess
 
 
 class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
@@ -42,9 +43,10 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     method : str or estimator
         `auto`, another name that `textda list` shows, or a scikit-learn-style classifier. A step of a name may be
         `file.py:Class`, `module:Class` or `skada:Name`.
-    encoder : str or None
-        A sentence-transformers name or folder, whose vectors are used beside TF-IDF. "auto" is the default encoder
-        for the method `auto` and for features that need one, and none otherwise. None or "none" is words alone.
+    encoder : str, object, function, list of those, or None
+        A sentence-transformers name or folder, an object with `encode(texts)`, or a function from a list of texts to
+        their vectors. Those are used beside TF-IDF. "auto" is a default encoder that can read the texts, for the method
+        `auto` and for features that need one, and none otherwise. None or "none" is words alone.
     class_mix : mapping of label to share, or None
         The target's class mix, if it is known. `auto` also takes some of the shares, and estimates the rest.
     random_state : int or None
@@ -53,6 +55,9 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     features : {"stems", "words", "encoder", "stems+encoder", "words+encoder"} or None
         What the method reads. None is "words" for `auto`, "encoder" for `probe` and "stems" for the others, with
         the encoder if one is named. An estimator whose tags say `input_tags.string` always gets the raw texts.
+    device : str
+        Where an encoder runs through torch. "auto" takes a GPU if torch finds one. Naming a GPU, as "cuda" does, runs
+        every pretrained encoder there.
 
     Attributes
     ----------
@@ -75,9 +80,13 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     expected_accuracy_range_ : tuple of float, or None
         The lowest and the highest accuracy to expect. On benchmarks, they hold on nine tasks in ten.
     encoder_ : str or None
-        The encoder that was used.
+        The encoder that was used. The names of several are joined by " + ".
+    encoder_reason_ : str or None
+        Why "auto" chose it.
     encoder_missing_ : bool
         Whether the default encoder could not be had, so that words alone were used.
+    unreadable_share_ : float
+        The share of the target that is `unreadable`.
     feature_set_ : str
         The features that were used: a value of `features`, or "text" for raw texts.
     features_ : TextFeatures
@@ -88,16 +97,19 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
     """
 
     encoder_missing_ = False
+    unreadable_share_ = 0.0
+    encoder_reason_: str | None = None
     _samples: DomainSamples | None = None
 
     def __init__(
         self,
         method: Any = "auto",
-        encoder: str | None = "auto",
+        encoder: Any = "auto",
         class_mix: Mapping[Any, float] | None = None,
         random_state: int | None = 0,
         settings: Mapping[str, Any] | None = None,
         features: str | None = None,
+        device: str = AUTO,
     ) -> None:
         self.method = method
         self.encoder = encoder
@@ -105,6 +117,7 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.settings = settings
         self.features = features
+        self.device = device
 
     @property
     def feature_set_(self) -> str:
@@ -117,7 +130,7 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def encoder_(self) -> str | None:
-        return self.features_.encoder
+        return " + ".join(each.name for each in self.features_.encoders) or None
 
     @property
     def source_score_(self) -> float | None:
@@ -125,12 +138,13 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def expected_accuracy_(self) -> float | None:
-        return getattr(self.chain_.learner_, "expected_accuracy_", None)
+        expected = getattr(self.chain_.learner_, "expected_accuracy_", None)
+        return expected and self._with_unreadable(expected)
 
     @property
     def expected_accuracy_range_(self) -> tuple[float, float] | None:
         ends = getattr(self.chain_.learner_, "expected_accuracy_range_", None)
-        return ends and (ends[0], ends[1])
+        return ends and (min(self._with_unreadable(ends[0]), ends[0]), max(self._with_unreadable(ends[1]), ends[1]))
 
     @cached_property
     def novelty_(self) -> NoveltyScorer | None:
@@ -184,12 +198,19 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        """The probability of each of `classes_`, for each text. A text that says nothing known gets `class_mix_`."""
-        check_is_fitted(self)
-        texts = as_texts(texts, "texts")
-        if self.features_.encoder is not None:
-            self.features_.checked_encoder()  # even if the words can answer this batch alone
+        """The probability of each of `classes_`, for each text.
+
+        A text that says nothing known gets `class_mix_`, and an `unreadable` one a confidence near chance.
+        """
+        texts = self._visible(texts)
+        for each in self.features_.encoders:
+            each.check()  # even if the words can answer this batch alone
         return self._in_batches(texts, lambda span: self.features_.transform(texts[span]))
+
+    def unreadable(self, texts: Iterable[str]) -> np.ndarray:
+        """Mark each text that is in a language which neither the labelled texts nor the encoder can teach."""
+        texts = self._visible(texts)
+        return self.features_.is_unreadable(texts)
 
     def novelty(self, texts: Iterable[str]) -> np.ndarray:
         """Score each text: the higher, the likelier it is to be of no known class.
@@ -209,7 +230,7 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         """Compare texts with the target of `fit`, or else its source. An iterator is read in constant memory."""
         if self.drift_ is None:
             raise TextdaError("This model was saved by an earlier textda, and cannot tell drift. Fit it again.")
-        return self.drift_.compare(TextSample(texts))
+        return self.drift_.compare(TextSample(texts, self.features_.visible))
 
     def explain(self, text: str, count: int = SHOWN_WORDS) -> list[tuple[str, float]]:
         """Return the words that speak most for the text's label, each with the probability lost by deleting it."""
@@ -218,18 +239,26 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         check_count("count", count, least=1)
         return explain(self, text, count)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model to one file, which `textda.load` reads."""
+    def save(self, path: str | os.PathLike[str], bundle: bool = False) -> None:
+        """Write the fitted model to one file, which `textda.load` reads. With `bundle`, the encoder is in it too."""
         check_is_fitted(self)
         if ":" in str(self.method) and not hasattr(self.method, "fit"):
             raise unsaveable(str(self.method))
         self._finish()
-        write_model(self, path)
+        write_model(self, path, bundle)
 
     def __getstate__(self) -> dict[str, Any]:
         if self._samples:
             self._finish()
         return super().__getstate__()
+
+    def _with_unreadable(self, accuracy: float) -> float:
+        """Count the target's unreadable texts at chance."""
+        return accuracy + self.unreadable_share_ * (1 / len(self.classes_) - accuracy)
+
+    def _visible(self, texts: Iterable[str]) -> list[str]:
+        check_is_fitted(self)
+        return self.features_.visible(as_texts(texts, "texts"))
 
     def _finish(self) -> None:
         """Fit what was left until its first use, and forget the sampled texts."""
@@ -243,14 +272,13 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         data = TrainingTexts(chain, *arguments)
         mix = self._state_mix(chain, data)
         chain.check_size(len(data.texts))
-        features, encoder_missing = self._features_for(chain)
+        features, reason, is_missing = choose_features(chain, data, self.encoder, self.features, self.device)
         X = features.fit_transform(data.texts)
         target_X = _safe_indexing(X, data.target_rows) if data.target else X[:0]
         is_empty = features.is_blank(data.target, target_X)
         if data.target and is_empty.all():
             raise TextdaError("No target text has a word that occurs in another text. Is it the right column?")
-        encoded: dict[int, np.ndarray] = {}
-        text_inputs = _text_inputs(chain.text_inputs, data, features, encoded)
+        text_inputs, encoded = offered_inputs(chain.text_inputs, data, features)
         chain.fit(X, data.shown[data.codes], data.sample_domain, data.from_target, **text_inputs)
 
         if mix is None or np.isnan(mix).any():
@@ -259,12 +287,10 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
             is_counted = ~is_empty & data.in_target
             mix = chain.predict_proba(target_X)[is_counted].mean(axis=0) if is_counted.any() else data.labelled_mix
         weights = getattr(chain.learner_, "source_weights_", np.ones(len(data.sources)))
-        self.classes_, self.features_, self.chain_, self.encoder_missing_ = (
-            data.classes,
-            features,
-            chain,
-            encoder_missing,
-        )
+        self.classes_, self.features_, self.chain_ = data.classes, features, chain
+        self.encoder_reason_, self.encoder_missing_ = reason, is_missing
+        sample = spaced_sample(data.sorted_target)
+        self.unreadable_share_ = float(features.is_unreadable(sample).sum() / max(len(sample), 1))
         self.class_mix_ = dict(zip(data.classes.tolist(), mix.tolist(), strict=True))
         self.source_weights_ = dict(zip(data.sources, weights.tolist(), strict=True))
         self.unscored_classes_ = data.classes[is_stray(data.source_sizes.sum(axis=0))].tolist()
@@ -287,29 +313,17 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         chain.learner.class_mix = dict(zip(data.shown[is_stated].tolist(), mix[is_stated].tolist(), strict=True))
         return mix
 
-    def _features_for(self, chain: Chain) -> tuple[TextFeatures, bool]:
-        """Return the unfitted features, and whether they lack the default encoder because it cannot be had."""
-        features = text_features(chain, self.encoder, self.features)
-        if features.on_demand and self.encoder == "auto" and self.features is None:
-            try:
-                load_encoder(str(features.encoder))
-            except EncoderUnavailableError:
-                warnings.warn(
-                    f"Cannot get the encoder {features.encoder}, so this fit uses words alone, which is less accurate. "
-                    "Connect to the Hugging Face hub once, or name a folder that holds the encoder.",
-                    stacklevel=4,
-                )
-                return text_features(chain, None), True
-        return features, False
-
     def _in_batches(self, texts: list[str], rows_of: Callable[[slice], Matrix]) -> np.ndarray:
         parts = [self._probabilities(rows_of(span), texts[span]) for span in spans(len(texts), TEXTS_PER_BATCH)]
         return np.vstack([np.empty((0, len(self.classes_))), *parts])
 
     def _probabilities(self, X: Matrix, texts: list[str]) -> np.ndarray:
-        vectors = [_of_rows(encode, texts) for encode in self.features_.on_demand]
+        vectors = [by_row(each, texts) for each in self.features_.on_demand]
         probabilities = self.chain_.predict_proba(X, **{"vectors": vectors} if vectors else {})
         probabilities[self.features_.is_blank(texts, X)] = list(self.class_mix_.values())
+        if (is_unreadable := self.features_.is_unreadable(texts)).any():
+            possible = np.array(list(self.class_mix_.values())) > 0
+            probabilities[is_unreadable] += (1 - TRACE) * (possible / possible.sum() - probabilities[is_unreadable])
         return probabilities
 
     def __sklearn_tags__(self) -> Tags:
@@ -318,33 +332,25 @@ class AdaptiveTextClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def load(path: str | os.PathLike[str], encoder: str | os.PathLike[str] | None = None) -> AdaptiveTextClassifier:
+def load(path: str | os.PathLike[str], encoder: Any = None, device: str = AUTO) -> AdaptiveTextClassifier:
     """Open a model that `AdaptiveTextClassifier.save` or `textda adapt --save` wrote.
 
-    `encoder` says where the model's own encoder is now, if not under the name or in the folder that it had then.
+    `encoder` is the object or function that the model was fitted with, or says where its pretrained encoder is now.
+    For a model with several, it is a list, with None for each that is where it was.
     """
+    check_device(device)
     model = read_model(path, AdaptiveTextClassifier)
-    if encoder is not None and model.encoder_ is not None:
-        model.features_.encoder = os.fspath(encoder)
+    records, given = model.features_.encoders, list(encoder) if isinstance(encoder, list | tuple) else [encoder]
+    if encoder is None or not records:
+        given = [None] * len(records)
+    elif len(given) == sum(each.is_custom for each in records) < len(records):
+        given = [given.pop(0) if each.is_custom else None for each in records]
+    if len(given) != len(records):
+        raise TextdaError(f"This model has the encoders {model.encoder_}. Give one for each, in that order.")
+    for record, each in zip(records, given, strict=True):
+        record.place(each, device)
+    if any(each.is_custom for each in records):  # so that a clone can be fitted
+        placed = [each if record.is_custom else record.name for record, each in zip(records, given, strict=True)]
+        model.encoder = placed if len(placed) > 1 else placed[0]
+    model.device = device
     return model
-
-
-def _text_inputs(
-    wanted: list[str], data: TrainingTexts, features: TextFeatures, encoded: dict[int, np.ndarray]
-) -> dict[str, Any]:
-    """Return the arguments that a learner has asked for. The vectors that it then computes are kept in `encoded`."""
-
-    def remembered(rows: np.ndarray) -> np.ndarray:
-        vectors = _of_rows(features.vectors, data.texts)(rows)
-        encoded.update(zip(rows.tolist(), vectors, strict=True))
-        return vectors
-
-    offered: dict[str, Any] = {"counts": data.counts, "vectors": [remembered for _ in features.on_demand]}
-    if all(isinstance(name, str) for name in data.classes):
-        names = [name.replace("_", " ") for name in data.classes]
-        offered["name_vectors"] = [encode(names) for encode in features.on_demand]
-    return {name: offered[name] for name in wanted if name in offered}
-
-
-def _of_rows(encode: Callable[[Sequence[str]], np.ndarray], texts: Sequence[str]) -> Vectors:
-    return lambda rows: encode([texts[row] for row in rows])

@@ -6,7 +6,7 @@ for texts that have come to be repeated.
 """
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, islice
 from typing import Self
@@ -56,9 +56,13 @@ class Drift:
 
 
 class TextSample:
-    """A uniform sample of a stream of texts, in constant memory. How the stream is cut into batches does not matter."""
+    """A uniform sample of a stream of texts, in constant memory. How the stream is cut into batches does not matter.
 
-    def __init__(self, texts: Iterable[str] = ()) -> None:
+    `read` turns the texts that are kept into what the model reads of them.
+    """
+
+    def __init__(self, texts: Iterable[str] = (), read: Callable[[list[str]], list[str]] = list) -> None:
+        self._read = read
         self._random, self._keys, self.texts = np.random.default_rng(0), np.empty(0), list[str]()
         stream = texts if isinstance(texts, Iterator) else iter(as_list(texts, "texts"))
         while batch := list(islice(stream, 10 * SAMPLED_TEXTS)):
@@ -69,7 +73,8 @@ class TextSample:
         keys, held = np.concatenate([self._keys, self._random.random(len(texts))]), len(self.texts)
         kept = np.argsort(keys)[:SAMPLED_TEXTS]
         self._keys = keys[kept]
-        self.texts = [self.texts[at] if at < held else texts[at - held][:SAMPLED_CHARACTERS] for at in kept.tolist()]
+        fresh = iter(self._read([texts[at - held] for at in kept.tolist() if at >= held]))
+        self.texts = [self.texts[at] if at < held else next(fresh)[:SAMPLED_CHARACTERS] for at in kept.tolist()]
 
 
 class DriftDetector:

@@ -19,7 +19,7 @@ Span = tuple[int, int]
 
 def explain(model: Any, text: str, count: int) -> list[tuple[str, float]]:
     """Delete each word in turn (occlusion), and return those whose loss lowers the label's probability most."""
-    text, words = _words(text)
+    text, words = _words(*model.features_.visible([text]))
     best = model.predict_proba([text]).argmax()
     with_all, *without = model.predict_proba([text, *(_without(text, places) for places in words.values())])[:, best]
     effects = [
@@ -42,7 +42,7 @@ def deciding_words(model: Any, texts: Sequence[str], probabilities: np.ndarray) 
 
 
 def _strongest_words(model: Any, texts: Sequence[str], codes: np.ndarray) -> Iterator[list[str]]:
-    parsed = [_words(text) for text in texts]
+    parsed = [_words(text) for text in model.features_.visible(list(texts))]
     number = {word: at for at, word in enumerate(dict.fromkeys(word for _, words in parsed for word in words))}
     term_scores, squared_norms, other_scores = _word_scores(model, list(number))
     for (text, words), code in zip(parsed, codes, strict=True):
@@ -64,7 +64,7 @@ def _word_scores(model: Any, words: list[str]) -> tuple[np.ndarray, np.ndarray, 
     first, *others = predictor.parts
     terms = features.transform(words).sign().multiply(features.tfidf_.weights_ * first.term_weights).tocsr()
     encoded = zip(others, features.on_demand, strict=True)
-    by_vector = WORD_VECTOR_WEIGHT * sum((part.scores(encode(words)) for part, encode in encoded), zeros)
+    by_vector = WORD_VECTOR_WEIGHT * sum((part.scores(each.encode(words)) for part, each in encoded), zeros)
     by_terms, by_vector = (each - each.mean(axis=1, keepdims=True) for each in (terms @ first.coef, by_vector))
     return by_terms, row_norms(terms, squared=True), by_vector
 

@@ -4,17 +4,20 @@ from typing import Any
 
 import numpy as np
 
+from textda.features.encoders.record import EncoderRecord
 from textda.learners.auto.predictor import Cascade, LinearPart, Predictor
 from textda.model.drift import BUCKETS
 
 
 def upgraded(kind: str, state: dict[str, Any]) -> dict[str, Any]:
     """Return the attributes that an estimator has today, from those that format 2 held."""
-    if kind == "features" and state.pop("apart", False):
-        return state | {"kind": state["kind"].removesuffix("+encoder")}
+    if kind == "features":
+        version = 1 if state.get("format_1") else 2
+        encoders = [] if state["encoder"] is None else [EncoderRecord(state["encoder"], state["fingerprint_"], version)]
+        rows = state["kind"].removesuffix("+encoder") if state.get("apart") else state["kind"]
+        return state | {"kind": rows, "encoders": encoders, "reads_html": False}
     if kind == "auto" and "coef_" in state:
-        predictor = _predictor(state)
-        return state | {"predictor_": predictor}
+        return state | {"predictor_": _predictor(state)}
     if kind == "drift":
         return state | {"copies_": np.zeros(BUCKETS, dtype=np.int16), "n_sampled_": state["n_texts_"]}
     if kind == "classifier":
@@ -23,9 +26,8 @@ def upgraded(kind: str, state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _predictor(state: dict[str, Any]) -> Predictor:
-    """Take out of `state` the arrays that predict. A file of format 1 has no vectors, cascade or short length."""
-    parts = [LinearPart(np.ascontiguousarray(state.pop("coef_").T), state.pop("term_weights_"))]
-    vector_coef, centre, cascade = (state.pop(key, None) for key in ("vector_coef_", "vector_centre_", "cascade_"))
-    if vector_coef is not None:
-        parts.append(LinearPart(np.ascontiguousarray(vector_coef.T), centre=centre))
-    return Predictor(parts, state.pop("intercept_"), cascade and Cascade(*cascade), state.pop("short_length_", 0.0))
+    """Gather the arrays that predict. A file of format 1 has no vectors, cascade or short length."""
+    parts, cascade = [LinearPart(np.ascontiguousarray(state["coef_"].T), state["term_weights_"])], state.get("cascade_")
+    if state.get("vector_coef_") is not None:
+        parts.append(LinearPart(np.ascontiguousarray(state["vector_coef_"].T), centre=state["vector_centre_"]))
+    return Predictor(parts, state["intercept_"], cascade and Cascade(*cascade), state.get("short_length_", 0.0))

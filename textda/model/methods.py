@@ -15,7 +15,6 @@ from textda.errors import TextdaError, unknown_name
 from textda.model.plugins import Plugin
 
 if TYPE_CHECKING:
-    from textda.features.text import TextFeatures
     from textda.model.chain import Chain
 
 
@@ -165,33 +164,6 @@ def make_steps(method: Any, settings: Mapping[str, Any] | None = None, random_st
         for step in spec.steps
     ]
     return build_steps(recipes, settings or {}, random_state)
-
-
-def text_features(method: Any, encoder: str | None = None, features: str | None = None) -> "TextFeatures":
-    """The unfitted features of a method: those asked for, or else its default ones, with the encoder if one is named.
-
-    The encoder "auto" is the default one for a method or features that ask for vectors, and otherwise none.
-    A method whose first step takes raw texts gets those, whatever is asked for.
-    """
-    from textda.features.encoders.encoder import default_encoder
-    from textda.features.text import FEATURE_SETS, RAW_TEXT, TextFeatures
-
-    if features is not None and features not in FEATURE_SETS:
-        raise unknown_name("features", str(features), FEATURE_SETS)
-    chain = method if hasattr(method, "reads_text") else make_method(method)
-    if chain.reads_text:
-        return TextFeatures(RAW_TEXT)
-    kind = features or next((each.features for each in BUILTINS.values() if each.names(type(chain.steps[0]))), "stems")
-    takes_vectors = "vectors" in chain.text_inputs
-    if str(encoder).lower() == "none":  # as the command line spells it
-        encoder = None
-    elif encoder == "auto":
-        encoder = default_encoder() if "encoder" in kind or takes_vectors else None
-    if features is None and encoder is not None and kind != "encoder":
-        kind += "+encoder"
-    if encoder is None or "encoder" not in kind:
-        return TextFeatures(kind)
-    return TextFeatures(kind.removesuffix("+encoder") if takes_vectors else kind, str(encoder))
 
 
 def _seeded(step: Any, random_state: Any) -> Any:

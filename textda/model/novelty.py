@@ -82,7 +82,8 @@ class NoveltyScorer:
 
     def rows(self, texts: Sequence[str], features: TextFeatures) -> TextRows:
         """Return the features of the texts."""
-        return TextRows(self.tfidf_.transform(_beginnings(texts)), self._centred(vectors_of(texts, features), texts))
+        texts = features.visible(list(texts))
+        return TextRows(self.tfidf_.transform(_beginnings(texts)), self._centred(features.vectors(texts), texts))
 
     def score(self, rows: TextRows) -> np.ndarray:
         """Return each text's novelty. On the target, the mean is about 0 and the standard deviation about 1."""
@@ -99,11 +100,6 @@ class NoveltyScorer:
 
 def _beginnings(texts: Sequence[str]) -> list[str]:
     return [text[:READ_CHARACTERS] for text in texts]
-
-
-def vectors_of(texts: Sequence[str], features: TextFeatures) -> np.ndarray:
-    """Return the texts' vectors, which have a width of 0 if `features` has no encoder."""
-    return features.vectors(texts) if features.encoder else np.empty((len(texts), 0), dtype=np.float32)
 
 
 def _ridge(similarities: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

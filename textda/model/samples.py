@@ -9,7 +9,7 @@ from textda.features.text import TextFeatures
 from textda.learners.auto.sample import in_turns
 from textda.model.chain import Chain
 from textda.model.drift import TextSample
-from textda.model.novelty import SAMPLED_TEXTS, NoveltyScorer, vectors_of
+from textda.model.novelty import SAMPLED_TEXTS, NoveltyScorer
 from textda.model.training_texts import TrainingTexts
 
 
@@ -34,7 +34,7 @@ class DomainSamples(NamedTuple):
     reference: TextSample
 
     @classmethod
-    def of(cls, data: TrainingTexts, chain: Chain, encoded: dict[int, np.ndarray]) -> Self:
+    def of(cls, data: TrainingTexts, chain: Chain, encoded: list[dict[int, np.ndarray]]) -> Self:
         """Draw the samples. A learner that samples the texts lends its own, already `encoded` and rid of copies."""
         rows = np.flatnonzero(data.counts)
         if chain.text_inputs and hasattr(chain.learner_, "sampled_rows"):
@@ -42,13 +42,17 @@ class DomainSamples(NamedTuple):
         rows = np.random.default_rng(0).permutation(rows)
         labelled = in_turns(rows[data.codes[rows] >= 0], data.codes)[:SAMPLED_TEXTS]
         rows = np.concatenate([labelled, rows[data.codes[rows] < 0][:SAMPLED_TEXTS]])
-        vectors = np.array([encoded[row] for row in rows.tolist()]) if encoded else None
-        reference = [data.texts[row] for row in np.sort(data.target_rows[data.in_target])] or data.texts
-        return cls([data.texts[row] for row in rows], data.codes[labelled], vectors, TextSample(reference))
+        vectors = np.hstack([[each[row] for row in rows.tolist()] for each in encoded]) if encoded else None
+        return cls(
+            [data.texts[row] for row in rows],
+            data.codes[labelled],
+            vectors,
+            TextSample(data.sorted_target or data.texts),
+        )
 
     def novelty_scorer(self, features: TextFeatures) -> NoveltyScorer | None:
         """Fit the model of novelty, or return None if the texts share no words."""
-        vectors = vectors_of(self.texts, features) if self.vectors is None else self.vectors
+        vectors = features.vectors(self.texts) if self.vectors is None else self.vectors
         try:
             return NoveltyScorer().fit(self.texts, self.codes, vectors)
         except TextdaError:

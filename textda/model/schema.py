@@ -10,6 +10,7 @@ ROOT = "classifier"
 CLASSES = {
     "chain": Builtin("model.chain:Chain"),
     "features": Builtin("features.text:TextFeatures"),
+    "encoder": Builtin("features.encoders.record:EncoderRecord"),
     "tfidf": Builtin("features.words.tfidf:Tfidf"),
     "novelty": Builtin("model.novelty:NoveltyScorer"),
     "drift": Builtin("model.drift:DriftDetector"),
@@ -20,8 +21,10 @@ CLASSES = {
 }
 _FIELDS = {
     ROOT: """method encoder class_mix random_state settings features classes_ features_ chain_ encoder_missing_
+        encoder_reason_ unreadable_share_
         class_mix_ source_weights_ unscored_classes_ confounded_classes_ novelty_ drift_""",
-    "features": "kind encoder format_1 tfidf_ n_features_ fingerprint_ centre_",
+    "features": "kind encoders languages reads_html tfidf_ n_features_ centre_",
+    "encoder": "name revision prefix runtime model_format fingerprint width",
     "tfidf": "stem stop_words keep_names stop_hashes_ hashes_ weights_",
     "chain": "embeddings learner harmonic n_features_in_ embeddings_ learner_ harmonic_ classes_",
     "auto": """class_mix n_rounds sample_size random_state quantifier cascade views n_features_in_ classes_ predictor_

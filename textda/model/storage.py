@@ -3,6 +3,7 @@
 Loading builds only the classes that `schema` lists, from plain data. It imports and runs nothing that a file names.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -18,7 +19,7 @@ from scipy import sparse
 from textda import __version__
 from textda.atomic import atomic_path
 from textda.errors import TextdaError
-from textda.model import format1, format2
+from textda.model import bundles, format1, format2
 from textda.model.chain import Chain
 from textda.model.methods import MethodSpec
 from textda.model.schema import CLASSES, ROOT, stored
@@ -30,14 +31,20 @@ MAX_EXPANSION = 20  # models are stored uncompressed; this leaves room for one t
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
 
-def write_model(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write the fields of a fitted classifier, and of the records that it holds."""
+def write_model(model: Any, path: str | os.PathLike[str], bundle: bool = False) -> None:
+    """Write the fields of a fitted classifier and of its records, and with `bundle` its encoders' files."""
     arrays: list[np.ndarray] = []
-    tree = [ROOT, _encode(stored(ROOT, vars(model)), arrays)]
+    fields, encoders = stored(ROOT, vars(model)), model.features_.encoders
+    given = model.encoder if isinstance(model.encoder, list | tuple) else [model.encoder]
+    if not all(isinstance(each, str | os.PathLike | None) for each in given):  # `load` takes the user's code again
+        fields["encoder"] = [each.name for each in encoders]
+    tree = [ROOT, _encode(fields, arrays)]
     with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+        if bundle:
+            bundles.pack(encoders, archive)
         header = {"format_version": FORMAT_VERSION, "textda_version": __version__, "digest": _digest(tree, archive)}
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header | {"model": tree}))
 
@@ -52,6 +59,8 @@ def read_model(path: str | os.PathLike[str], model_class: type[Model]) -> Model:
         except NewerFormatError:
             raise
         except (*DAMAGE, OSError) as error:
+            if getattr(error, "errno", None) == errno.ENOSPC:  # while unpacking an encoder
+                raise
             raise TextdaError(
                 f"{path} is not a textda model, or is damaged ({error}). Copy it again, or save a new one."
             ) from error
@@ -80,13 +89,16 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str], model_class: t
         raise ValueError("it holds no fitted classifier")
     if isinstance(state["method"], str) and ":" in state["method"]:
         raise ValueError("its method names code to import")
+    bundles.unpack(state["features_"].encoders, archive)
     return _restore(model_class(), ROOT, state, version)
 
 
 def _digest(tree: Any, archive: zipfile.ZipFile) -> str:
-    """A hash of the model's description and of each array's checksum. It shows damage, not who wrote the file."""
+    """A hash of the model's description and of each member's checksum. It shows damage, not who wrote the file."""
     arrays = sorted(
-        (each.filename, each.file_size, each.CRC) for each in archive.infolist() if each.filename.endswith(".npy")
+        (each.filename, each.file_size, each.CRC)
+        for each in archive.infolist()
+        if each.filename.endswith(".npy") or each.filename.startswith(f"{bundles.FOLDER}/")
     )
     return hashlib.sha256(json.dumps([tree, arrays]).encode()).hexdigest()
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from textda.errors import TextdaError, require_two_classes
 from textda.features.columns import as_list, as_texts
+from textda.features.markup import visible_texts
 from textda.model.chain import Chain
 from textda.model.labels import as_labels, sorted_classes, uniform_classes
 from textda.model.steps import is_builtin
@@ -38,7 +39,7 @@ class TrainingTexts:
     sources : list
         The names of the source domains.
     target : list of str
-        The target's texts as they were given.
+        The target's texts in the order given. Here and in `texts`, an HTML text is its visible words.
     target_rows : ndarray of shape (n_target,)
         The row of each of them.
     in_target : ndarray of shape (n_target,)
@@ -57,10 +58,11 @@ class TrainingTexts:
         source_domains: Iterable[Any] | None = None,
         teach_only: Iterable[bool] | None = None,
     ) -> None:
-        source = as_texts(source_texts, "source_texts")
+        read = list if chain.reads_text else visible_texts
+        source = read(as_texts(source_texts, "source_texts"))
         labels = _complete(as_labels(source_labels, "source_labels", len(source)), "label")
         require_two_classes(labels)
-        self.target = [] if target_texts is None else as_texts(target_texts, "target_texts")
+        self.target = [] if target_texts is None else read(as_texts(target_texts, "target_texts"))
         if target_texts is not None and not any(map(str.strip, self.target)):
             raise TextdaError("The target is empty. Give some texts of the domain that you want to label.")
         given = _target_labels(target_labels, self.target, set(labels))
@@ -92,6 +94,11 @@ class TrainingTexts:
         self.source_sizes = np.zeros((len(self.sources), len(self.classes)), dtype=int)
         np.add.at(self.source_sizes, (domain[domain >= 0], self.codes[domain >= 0]), 1)
         self.target_rows = row_of[standing_for[len(source) :]]
+
+    @property
+    def sorted_target(self) -> list[str]:
+        """The target's texts with all their copies, in the rows' order and without those that only teach."""
+        return [self.texts[row] for row in np.sort(self.target_rows[self.in_target])]
 
     @property
     def labelled_mix(self) -> np.ndarray:

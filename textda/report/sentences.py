@@ -63,6 +63,20 @@ def audit_command(output: str) -> str:
     return f"textda audit {shlex.quote(output)} --draw sheet.xlsx"
 
 
+def encoder_choice(model: AdaptiveTextClassifier) -> list[str]:
+    """Say which encoder the model reads with, if any, and why `auto` chose it."""
+    reason = f", since {model.encoder_reason_}" if model.encoder_reason_ else ""
+    return [f"The encoder is {model.encoder_}{reason}."] if model.encoder_ else []
+
+
+def unreadable_warning(count: int) -> str:
+    """Say that some documents are in a language that the model cannot read."""
+    return (
+        f"The model cannot read the language of {counted(count, 'document')}, whose confidence is therefore near "
+        "chance. Adapt to such documents as a target of their own, or with an --encoder that knows their language."
+    )
+
+
 def source_notes(verdict: Verdict) -> list[str]:
     """Say what the score on the source leaves out."""
     lines = []
@@ -108,13 +122,13 @@ def warnings_of(verdict: Verdict) -> list[str]:
         )
     if verdict.shares_nothing:
         lines.append(
-            "The target shares next to nothing with the source, so its labels are guesses. Check the text column. "
-            "Across languages, name a multilingual --encoder."
+            "The target shares next to nothing with the source, so its labels are guesses. Check the text column, "
+            "and that there is an encoder which knows the target's language."
         )
     elif verdict.shares_no_words:
         lines.append(
             "The target's words have next to nothing in common with the source's, so the labels rest on the encoder "
-            "alone. Across languages, it must be a multilingual one."
+            "alone."
         )
     return lines
 
@@ -135,7 +149,8 @@ def count_given(texts: Sequence[str], given: Sequence[Any] | None) -> int:
 
 def adaptation_summary(verdict: Verdict, texts: Sequence[str], given: Sequence[Any] | None, output: str) -> list[str]:
     """Return the lines that `adapt` prints about a fitted model, whose labels are in the file `output`."""
-    model, lines = verdict.model, []
+    model = verdict.model
+    lines = encoder_choice(model)
     if verdict.source_score is not None:
         how = "mean recall" if model.source_score_ is not None else "mean recall of a linear model of its words"
         lines.append(

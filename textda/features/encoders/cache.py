@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -51,26 +52,34 @@ class VectorCache:
                 self._database = _connect(vector_folder() / "vectors.sqlite")
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
-        """Return the vectors of those keys that the cache has."""
+        """Return the vectors of those keys that the cache has, unless their checksums show damage."""
         found: dict[bytes, bytes] = {}
         if self._database:
             with suppress(sqlite3.Error):
                 for key in keys:
-                    found.update(self._database.execute("SELECT key, vector FROM vectors WHERE key = ?", (key,)))
-        return found
+                    for (value,) in self._database.execute("SELECT vector FROM vectors WHERE key = ?", (key,)):
+                        found[key] = value
+        whole = ((key, value) for key, value in found.items() if isinstance(value, bytes))
+        return {key: value[4:] for key, value in whole if value[:4] == _checksum(key, value[4:])}
 
     def put(self, vectors: Mapping[bytes, bytes]) -> None:
         """Store vectors, and drop the oldest while the cache is over its limit."""
         if not (database := self._database):
             return
         with suppress(sqlite3.Error), database:
-            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+            rows = ((key, _checksum(key, vector) + vector) for key, vector in vectors.items())
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
             while database.execute(USED_BYTES).fetchone()[0] > self._limit and database.execute(DROP_OLDEST).rowcount:
                 pass
 
     def close(self) -> None:
         if self._database:
             self._database.close()
+
+
+def _checksum(key: bytes, vector: bytes) -> bytes:
+    """It covers the key too, since a damaged index can lead to another text's row."""
+    return zlib.crc32(vector, zlib.crc32(key)).to_bytes(4)
 
 
 def _connect(path: Path) -> sqlite3.Connection:

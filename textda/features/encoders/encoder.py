@@ -1,12 +1,11 @@
-"""Choose and load a sentence encoder, and encode texts through the disk cache."""
+"""Load a pretrained sentence encoder, and encode texts through the disk cache."""
 
 import hashlib
-import os
-import re
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import normalize
@@ -14,18 +13,41 @@ from sklearn.preprocessing import normalize
 from textda import progress
 from textda.errors import TextdaError
 from textda.features.encoders.cache import VectorCache
-from textda.features.encoders.hub import model_folder
+from textda.features.encoders.defaults import KNOWN
+from textda.features.encoders.devices import AUTO
+from textda.features.encoders.hub import model_folder, revision_of
 from textda.features.encoders.onnx_runtime import OnnxRuntime, runs_built_in
+from textda.features.encoders.pieces import excerpt, pieces
 from textda.features.encoders.torch_runtime import TorchRuntime
 
-DEFAULT_ENCODER = "intfloat/e5-small-v2"
+BUILT_IN, TORCH = "onnx", "torch"
 TEXTS_PER_COMMIT = 256
+MULTILINGUAL_VOCABULARY = 100_000  # one language takes 30,000 to 50,000 tokens, and a hundred take 120,000 to 500,000
+WHOLE_WORDS = 0.75  # in its own language, a vocabulary has a token for about nine words in ten
+MOST_LOADED = 4
+
+_loaded: dict[tuple, "SentenceEncoder"] = {}
+_loading = threading.Lock()
 
 
-def default_encoder() -> str | None:
-    """Return what `encoder="auto"` stands for. `TEXTDA_ENCODER` can name another model, a folder, or `none`."""
-    name = os.environ.get("TEXTDA_ENCODER") or DEFAULT_ENCODER
-    return None if name.lower() == "none" else name
+class Recipe(NamedTuple):
+    """How to find and run an encoder. What is None follows from its files.
+
+    Attributes
+    ----------
+    revision : str or None
+        The commit on the hub.
+    prefix : str or None
+        What is put before each text.
+    runtime : {"onnx", "torch"} or None
+    model_format : int
+        Models of formats 1 and 2 read a text in one piece, and those of format 1 always through torch.
+    """
+
+    revision: str | None = None
+    prefix: str | None = None
+    runtime: str | None = None
+    model_format: int = 3
 
 
 class SentenceEncoder:
@@ -35,33 +57,43 @@ class SentenceEncoder:
     ----------
     name : str
         A model's name on the Hugging Face hub, or a folder that holds one.
-    format_1 : bool
-        Whether to run and identify the model as model files of format 1 expect: always by sentence-transformers.
+    recipe : Recipe
+    device : str
+        Where torch runs the model. The built-in runtime uses the CPU.
 
     Attributes
     ----------
+    recipe : Recipe
+        The one that was given, completed.
     fingerprint : str
         A digest of everything that decides a vector: the weights, the tokenizer, the pooling and the prefix.
     """
 
-    def __init__(self, name: str, format_1: bool = False) -> None:
-        self.name = name
+    def __init__(self, name: str, recipe: Recipe | None = None, device: str = AUTO) -> None:
+        self.name, (revision, prefix, runtime, version) = name, recipe or Recipe()
         with self._explaining_failures():
-            # sentence-transformers completes a bare name, such as all-MiniLM-L6-v2, by rules of its own.
-            is_bare = re.fullmatch(r"[\w.-]+", name) and not Path(name).is_dir()
-            folder = None if is_bare or format_1 else model_folder(name)
+            folder = model_folder(name, revision or (KNOWN[name].revision if name in KNOWN else None))
+            if runtime is None:
+                was_bare = version == 2 and "/" not in name and revision_of(folder)  # those ran through torch
+                runtime = BUILT_IN if version > 1 and not was_bare and runs_built_in(folder, version) else TORCH
             self.runtime: OnnxRuntime | TorchRuntime
-            if folder and runs_built_in(folder):
-                self.runtime = OnnxRuntime(name, folder)
-                self.fingerprint = self.runtime.fingerprint
+            if runtime == BUILT_IN:
+                self.runtime = OnnxRuntime(name, folder, prefix, version)
             else:
-                self.runtime = runtime = TorchRuntime(os.path.expanduser(name))  # noqa: PTH111 (it may be no path)
-                self.fingerprint = runtime.format_1_fingerprint() if format_1 else runtime.fingerprint
+                self.runtime = TorchRuntime(name, folder, prefix, device)
+            self.fingerprint = self.runtime.fingerprint
+            if version == 1 and isinstance(self.runtime, TorchRuntime):
+                self.fingerprint = self.runtime.format_1_fingerprint()
+        self.recipe = Recipe(revision_of(folder), self.runtime.prefix, runtime, version)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Return an array of shape (n_texts, width). Each distinct text is encoded once, unless the cache has it."""
-        visible = [self.runtime.visible_part(text.strip()).encode("utf-8", "replace") for text in texts]
-        keys = [hashlib.sha256(self.runtime.fingerprint.encode() + text).digest() for text in visible]
+        in_pieces, window = self.recipe.model_format > 2, self.runtime.window
+        stripped = (text.strip() for text in texts)
+        excerpts = (excerpt(text, window) if in_pieces else self.runtime.single_piece(text) for text in stripped)
+        visible = [text.encode("utf-8", "replace") for text in excerpts]
+        salt = (self.runtime.fingerprint + "in pieces" * in_pieces).encode()
+        keys = [hashlib.sha256(salt + text).digest() for text in visible]
         distinct = dict(zip(keys, visible, strict=True))
         with closing(VectorCache()) as cache:
             vectors = cache.get(distinct)
@@ -71,7 +103,7 @@ class SentenceEncoder:
                 for start in range(0, len(missing), TEXTS_PER_COMMIT):
                     chunk = missing[start : start + TEXTS_PER_COMMIT]
                     with self._explaining_failures():
-                        rows = self.runtime.run([distinct[key].decode() for key in chunk])
+                        rows = self._run([distinct[key].decode() for key in chunk], in_pieces)
                     fresh = dict(zip(chunk, map(bytes, normalize(rows.astype(np.float32))), strict=True))
                     cache.put(fresh)
                     vectors.update(fresh)
@@ -79,6 +111,34 @@ class SentenceEncoder:
         return np.frombuffer(b"".join(vectors[key] for key in keys), dtype=np.float32).reshape(
             len(keys), -1 if keys else 0
         )
+
+    def has_vocabulary_for(self, text: str) -> bool:
+        """Whether the tokenizer was made for many languages, or has a token of its own for most of a text's words."""
+        tokenizer = self.runtime.tokenizer
+        if tokenizer is None or tokenizer.get_vocab_size() >= MULTILINGUAL_VOCABULARY:
+            return True
+        text = text[:1_000].encode("utf-8", "replace").decode()
+        encoding, words = tokenizer.encode(text, add_special_tokens=False), dict[int, list[str]]()
+        for word, token, (start, stop) in zip(encoding.word_ids, encoding.tokens, encoding.offsets, strict=True):
+            if any(map(str.isalpha, text[start:stop])):
+                words.setdefault(word, []).append(token)
+        whole = sum(len(tokens) == 1 and tokens[0].lower() not in ("[unk]", "<unk>") for tokens in words.values())
+        return whole >= WHOLE_WORDS * len(words)
+
+    def _run(self, texts: list[str], in_pieces: bool) -> np.ndarray:
+        """Return each text's vector, or the sum of those of its pieces."""
+        tokenizer, window = self.runtime.tokenizer if in_pieces else None, self.runtime.window
+        if tokenizer is None:
+            return self.runtime.run(texts)
+        room = window - len(tokenizer.encode(self.runtime.prefix.strip()).ids)
+        cut = [
+            pieces(text, tokenizer.encode(text, add_special_tokens=False).offsets, room, window)
+            if len(text) > room
+            else [text]
+            for text in texts
+        ]
+        vectors = self.runtime.run([piece for each in cut for piece in each]).astype(np.float32)
+        return np.add.reduceat(vectors, np.cumsum([0, *map(len, cut[:-1])]))
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:
@@ -94,13 +154,14 @@ class SentenceEncoder:
             ) from error
 
 
-def load_encoder(name: str, format_1: bool = False) -> SentenceEncoder:
-    """Return the encoder, which stays loaded until another is asked for or a file in its folder changes."""
-    folder = Path(name).expanduser()
+def load_encoder(name: str, recipe: Recipe | None = None, device: str = AUTO) -> SentenceEncoder:
+    """Return the encoder, which stays loaded until several others are asked for or a file in its folder changes."""
+    folder, recipe = Path(name).expanduser(), recipe or Recipe()
     files = [*folder.glob("*"), *folder.glob("[0-9]_*/*")] if folder.is_dir() else []
-    return _load_once(name, format_1, frozenset((file, file.stat().st_mtime_ns) for file in files if file.is_file()))
-
-
-@lru_cache(maxsize=1)
-def _load_once(name: str, format_1: bool, file_times: frozenset) -> SentenceEncoder:
-    return SentenceEncoder(name, format_1)
+    place = name, device, frozenset((file, file.stat().st_mtime_ns) for file in files if file.is_file())
+    with _loading:
+        encoder = _loaded.pop((place, recipe), None) or SentenceEncoder(name, recipe, device)
+        _loaded.update(dict.fromkeys([(place, recipe), (place, encoder.recipe)], encoder))
+        while len(set(_loaded.values())) > MOST_LOADED:
+            del _loaded[next(iter(_loaded))]
+    return encoder

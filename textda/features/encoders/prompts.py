@@ -3,6 +3,9 @@
 import re
 from collections.abc import Mapping
 
+E5, NOMIC = "query: ", "classification: "
+KNOWN_PREFIXES = (E5, NOMIC, "")
+
 
 def expected_prefix(name: str, prompts: Mapping[str, str | None], default_prompt: str | None, card: str) -> str:
     """Return the prompt that the model declares for classification, or else the one that its model card asks for."""
@@ -13,5 +16,5 @@ def expected_prefix(name: str, prompts: Mapping[str, str | None], default_prompt
     title = re.search(r"^# (.*)", card, re.MULTILINE)
     identity = f"{name.replace(chr(92), '/').rstrip('/').split('/')[-1]} {title[1] if title else ''}".lower()
     if re.search(r"\be5[-_](small|base|large)", identity) and "instruct" not in identity:
-        return "query: "
-    return "classification: " if "nomic-embed-text" in identity else ""
+        return E5
+    return NOMIC if "nomic-embed-text" in identity else ""

@@ -4,12 +4,14 @@ import hashlib
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from textda.errors import missing_extra
+from textda.features.encoders.devices import AUTO
 from textda.features.encoders.prompts import expected_prefix
 
 BATCH = 16
@@ -18,26 +20,46 @@ CHARACTERS_PER_TOKEN = 20  # a generous bound: the model never sees text beyond 
 
 
 class TorchRuntime:
-    """Encodes texts with sentence-transformers, at the model's own precision and length."""
+    """Encodes texts with sentence-transformers, at the model's own precision and length. See `OnnxRuntime`."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, folder: Path, prefix: str | None, device: str) -> None:
         try:
             from sentence_transformers import SentenceTransformer
         except ImportError as error:
-            doubt = "" if Path(name).is_dir() else ", which is no folder here,"
-            raise missing_extra(f"The encoder {name!r}{doubt}", "encoders") from error
-        with _bars_only_on_a_terminal():
-            model: Any = SentenceTransformer(name, trust_remote_code=False)
-        self.model = model
+            raise missing_extra(f"The encoder {name!r}", "encoders") from error
+        with _bars_only_on_a_terminal():  # given no device, it takes a GPU if torch finds one
+            model: Any = SentenceTransformer(
+                str(folder), device=None if device == AUTO else device, trust_remote_code=False
+            )
+        self.model, self.window = model, min(model.max_seq_length or LONGEST_WINDOW, LONGEST_WINDOW)
         card = getattr(model, "_model_card_text", None) or ""
-        self.prefix = expected_prefix(name, model.prompts, model.default_prompt_name, card)
-        self._max_characters = CHARACTERS_PER_TOKEN * min(model.max_seq_length or LONGEST_WINDOW, LONGEST_WINDOW)
+        self.prefix = (
+            expected_prefix(name, model.prompts, model.default_prompt_name, card) if prefix is None else prefix
+        )
         pooling = [sorted(module.get_config_dict().items()) for module in model if "Pooling" in type(module).__name__]
         self.fingerprint = self._digest(self._used_weights(), pooling, self._tokenizer_rules())
 
-    def visible_part(self, text: str) -> str:
-        """Return as much of a text as can affect its vector."""
-        return text[: self._max_characters]
+    @cached_property
+    def tokenizer(self) -> Any:
+        """A copy of the model's tokenizer that cuts no text short, or None if it is not of the `tokenizers` library."""
+        from tokenizers import Tokenizer
+
+        backend = getattr(self.model.tokenizer, "backend_tokenizer", self.model.tokenizer)
+        if not isinstance(backend, Tokenizer):
+            return None
+        tokenizer = Tokenizer.from_str(backend.to_str())
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        return tokenizer
+
+    def single_piece(self, text: str) -> str:
+        """Return as much of a text as can affect its vector, if it is read in one piece."""
+        return text[: CHARACTERS_PER_TOKEN * self.window]
+
+    def export(self, folder: Path) -> None:
+        """Write the model's files, with its weights in safetensors."""
+        with _bars_only_on_a_terminal():
+            self.model.save(str(folder), create_model_card=False)
 
     def run(self, texts: list[str]) -> np.ndarray:
         """Return a vector for each text."""

@@ -110,7 +110,7 @@ class AutoAdapter(DomainClassifier):
         sample_domain: ArrayLike | None = None,
         from_target: np.ndarray | None = None,
         vectors: Vectors | Sequence[Vectors] | None = None,
-        name_vectors: np.ndarray | Sequence[np.ndarray] | None = None,
+        name_vectors: np.ndarray | Sequence[np.ndarray | None] | None = None,
         counts: np.ndarray | None = None,
     ) -> Self:
         """Fit to the labelled rows, and adapt to the target's.

@@ -28,7 +28,7 @@ def add_background(page: Page, facts: Facts) -> None:
         Heading("How was this made?"),
         f"The method {method} learned from {counted(facts.verdict.source_sizes.total(), 'source document')} and "
         f"{counted(len(facts.texts), 'target document')}" + (f", {known:,} of them labelled." if known else "."),
-        f"It used the encoder {model.encoder_}." if model.encoder_ else None,
+        *sentences.encoder_choice(model),
         *sentences.source_weights(model),
     )
 
@@ -109,7 +109,7 @@ def _add_terms(page: Page, facts: Facts) -> None:
 
 def quote(facts: Facts, row: int, about: str) -> tuple[str, str]:
     """Return a caption for a target document, and its beginning."""
-    text = " ".join(facts.texts[row].split())
+    text = " ".join(facts.model.features_.visible([facts.texts[row]])[0].split())
     return f"Document {row + 1:,}: {about}", text[:LONGEST_QUOTE] + "…" * (len(text) > LONGEST_QUOTE)
 
 

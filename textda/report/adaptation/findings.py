@@ -54,10 +54,11 @@ def examine(
 
     The target's `probabilities` only save time. `answers` holds a true label or None for each target text, to score.
     """
-    source, target = as_texts(source_texts, "source_texts"), as_texts(target_texts, "target_texts")
+    as_given = as_texts(target_texts, "target_texts")
+    source, target = map(model.features_.visible, (as_texts(source_texts, "source_texts"), as_given))
     labels = as_labels(source_labels, "source_labels", len(source))
     given = [None] * len(target) if target_labels is None else as_labels(target_labels, "target_labels", len(target))
-    probabilities = model.predict_proba(target) if probabilities is None else probabilities
+    probabilities = model.predict_proba(as_given) if probabilities is None else probabilities
     if {*labels, *given} - {None} != set(model.classes_) or not any(map(str.strip, target)):
         raise TextdaError("These are not the documents that the model was fitted on. Give the arguments of its fit.")
     best, score = probabilities.argmax(axis=1), Score(model.classes_)
@@ -84,7 +85,7 @@ def examine(
         groups = novel_groups(model, some_source + some_labelled, target, _sample(target, unlabelled))
     return Findings(
         model=model,
-        texts=target,
+        texts=as_given,
         given=given,
         probabilities=probabilities,
         verdict=verdict,
