@@ -14,7 +14,7 @@ from textda.learners.auto.quantifiers import trust
 from textda.learners.auto.stack import Stack
 
 LEAST_OVERLAP = 0.25  # below this overlap of the domains in every view, confidence falls to chance
-DOUBT_POWER = 3
+DOUBT_POWER = 3.5  # so that only grave doubt leads towards chance
 # The range is fitted to the errors of the expected accuracy on the tuning corpora. See docs/auto.md.
 BELOW, BELOW_BY_DOUBT = 0.09, 0.3
 ABOVE, ABOVE_BY_ERRORS = 0.02, 0.6
