@@ -29,11 +29,12 @@ def test_the_encoder_and_the_offset_gain_on_crisis_tweets(real_data, default_enc
     assert score(split, 400) > score(split, 400, settings={"quantifier": "em"}) + 0.05
 
 
-def test_mmde_saves_the_encoder_from_collapsing_between_far_events(real_data, default_encoder, monkeypatch):
+@pytest.mark.parametrize("size", [600, 3_000])
+def test_mmde_saves_the_encoder_from_collapsing_between_far_events(real_data, default_encoder, monkeypatch, size):
     split = load_split("crisis_relevance:queensland_to_boston")
-    assert score(split, 600, encoder=default_encoder.name) > 0.8
+    assert score(split, size, encoder=default_encoder.name) > 0.8
     monkeypatch.setattr("textda.learners.auto.views.dense.aligned_basis", lambda *_: None)
-    assert score(split, 600, encoder=default_encoder.name) < 0.7
+    assert score(split, size, encoder=default_encoder.name) < 0.7
 
 
 @pytest.mark.parametrize("with_encoder", [False, True])

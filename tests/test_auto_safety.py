@@ -120,6 +120,7 @@ def test_arbitrary_labels_on_a_few_texts_score_at_chance_or_not_at_all():
     tiny = list(models(8))
     assert {model.source_score_ for model in tiny} == {None}
     assert np.mean([model.expected_accuracy_ for model in tiny]) < 0.6
+    assert fit(SOURCE[:8], [*"aaabaaab"], TARGET).expected_accuracy_range_[0] < 0.5
     assert np.mean([model.source_score_ for model in models(20)]) == pytest.approx(0.5, abs=0.06)
 
 

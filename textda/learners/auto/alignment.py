@@ -17,6 +17,7 @@ from textda.learners.auto.training import Training, one_hot
 ROWS, SWEEPS = 1_000, 40  # budgets: the rows of each domain, and the solver's steps
 LEAST_COORDINATES, NEIGHBOURS = 10, 20
 MAP_PENALTY = 0.3
+UNTIGHTENED_ROWS = 600
 SURVIVAL = (0.8, 0.92)  # between these shares of the classes' lead over chance, the coordinates' weight rises to 1
 
 
@@ -46,8 +47,11 @@ def aligned_basis(vectors: VectorInput, training: Training) -> np.ndarray | None
     if not weight:
         return None
     difference = source.mean(axis=0) - target.mean(axis=0)
-    # The further apart the domains, the less the vector itself may count along the line between them.
-    kept = np.eye(vectors.width) - weight * np.outer(difference, difference) / max(difference @ difference, 1)
+    # The further apart the domains, the less the vector itself may count along the line between them. More labelled
+    # rows would outweigh that, as they do any fixed penalty, so it is tightened in step.
+    squared = max(float(difference @ difference), 1e-12)
+    along = max(1 - squared, 0) * min(UNTIGHTENED_ROWS / len(vectors.training), 1) ** 0.5
+    kept = np.eye(vectors.width) - weight * (1 - along) * np.outer(difference, difference) / squared
     return np.c_[kept, weight * _linear_map(both, coordinates, difference)]
 
 

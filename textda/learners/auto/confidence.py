@@ -55,8 +55,11 @@ def expect(stack: Stack, prior: ClassPrior, labels: np.ndarray, is_drawn: np.nda
         alone = (part * spread(scores) / size + stack.intercept for part, size in zip(parts, spreads, strict=True))
         rivals = [probability_of(scores + prior.offsets_according_to(each), labels).mean() for each in alone]
         accuracy += doubt * (np.average(rivals, weights=spreads) - accuracy)
-    known = (1 - doubt**DOUBT_POWER) * familiarity(overlap)
-    return Expectation.around(known * accuracy + (1 - known) / np.sum(prior.stated != 0), doubt, len(labels))
+    known = (
+        (1 - doubt**DOUBT_POWER) * familiarity(overlap) * trust(3 * len(stack.held_out))
+    )  # a few rows calibrate little
+    n_rows = min(len(labels), len(stack.held_out))
+    return Expectation.around(known * accuracy + (1 - known) / np.sum(prior.stated != 0), doubt, n_rows)
 
 
 def _doubt(stack: Stack, prior: ClassPrior, scores: np.ndarray) -> float:

@@ -22,9 +22,9 @@ GROUP_EXAMPLES, GROUP_SHEET_ROWS = 3, 25
 SUGGESTIONS_FILE, GROUPS_FILE = "to-label.csv", "new-groups.csv"
 HEADLINES = {  # without labels for the target, and with them
     "good": ("", "The labels are good"),
-    "fair": ("Accuracy has not been measured yet", "The labels need checking"),
+    "fair": ("The labels need measuring", "The labels need checking"),
     "poor": ("Do not use these labels yet", "Do not use these labels yet"),
-    "unknown": ("Accuracy has not been measured yet", ""),
+    "unknown": ("The labels need measuring", ""),
 }
 
 
