@@ -39,7 +39,7 @@ def verdict(task: Task, new_model: NewModel, rng: np.random.Generator) -> Figure
         found = judge(model, task.source, labels, task.target, None, False)
         if labels is task.labels:
             yield f"accuracy if {found.level}", accuracy
-            yield from ((f"share of tasks {level}", found.level == level) for level in ("good", "fair", "poor"))
+            yield from ((f"share of tasks {level}", found.level == level) for level in ("fair", "poor"))
             yield "error of the expected accuracy", abs(model.expected_accuracy_ - accuracy)
             yield "said to teach or share nothing", found.source_teaches_nothing or found.shares_nothing
         else:

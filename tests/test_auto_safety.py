@@ -4,6 +4,8 @@ import warnings
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from made_up import topic_texts
 from sklearn.datasets import make_blobs
 
@@ -45,8 +47,8 @@ def test_a_few_wrong_labels_do_not_overturn_a_sound_source():
 def test_labels_that_were_chosen_by_class_are_no_sample_of_the_mix(sample_size):
     target, truth = topic_texts({"ham": 4_750, "spam": 250}, "a", seed=1, length=10)
     chosen = set(np.flatnonzero(np.array(truth) == "spam")[:200])
-    given = ["spam" if row in chosen else None for row in range(5_000)]
-    model = fit(SOURCE, LABELS, target, given, settings={"sample_size": sample_size})
+    known = ["spam" if row in chosen else None for row in range(5_000)]
+    model = fit(SOURCE, LABELS, target, known, settings={"sample_size": sample_size})
     assert model.class_mix_["spam"] == pytest.approx(0.05, abs=0.03)
 
 
@@ -233,3 +235,21 @@ def test_a_new_view_takes_one_new_file(tmp_path, monkeypatch):
     assert np.mean(AutoAdapter().fit(X, y, domain).predict(X) == y) > before + 0.05
     with pytest.raises(TextdaError, match="first_column"):
         AutoAdapter(views=["first"]).fit(X, y, domain)
+
+
+@given(
+    st.lists(st.integers(0, 9), min_size=3, max_size=3).filter(any),
+    st.integers(1, 40),
+    st.integers(0, 5),
+    st.booleans(),
+)
+def test_any_mix_size_and_labels_give_probabilities_and_a_range_around_the_expectation(
+    shares, size, n_given, is_stated
+):
+    (source, labels), (target, truth) = (topic_texts(dict.fromkeys("abc", 15), "ab"[at], at) for at in (0, 1))
+    known = with_labels([*truth[:n_given], "new"][: min(n_given + (not is_stated), size)], size)
+    mix = dict(zip("abc", shares, strict=True)) if is_stated else None
+    model = fit(source, labels, target[:size], known, class_mix=mix)
+    low, high = model.expected_accuracy_range_
+    assert 0 <= low <= model.expected_accuracy_ <= high <= 1
+    np.testing.assert_allclose([*model.predict_proba(target).sum(axis=1), sum(model.class_mix_.values())], 1, rtol=1e-5)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from textda.model.classifier import AdaptiveTextClassifier, load
     from textda.model.methods import make_method
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 __all__ = [
     "MMDE",
     "MVU",

@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -59,9 +60,14 @@ def _extract(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo], prefix: s
     if strays := [each.filename for each in members if not MEMBER.fullmatch(each.filename.removeprefix(prefix))]:
         raise ValueError(f"it holds {strays[0]!r}, which is no part of an encoder")
     scratch = tempfile.mkdtemp(prefix="textda-")
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    atexit.register(_remove, scratch, os.getpid())
     archive.extractall(scratch, members)
     return Path(scratch, prefix)
+
+
+def _remove(folder: str, owner: int) -> None:
+    if os.getpid() == owner:  # and not a forked worker of a web server, whose siblings still need it
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _foreign_code(folder: Path) -> str | None:

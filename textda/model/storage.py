@@ -35,6 +35,8 @@ def write_model(model: Any, path: str | os.PathLike[str], bundle: bool = False) 
     """Write the fields of a fitted classifier and of its records, and with `bundle` its encoders' files."""
     arrays: list[np.ndarray] = []
     fields, encoders = stored(ROOT, vars(model)), model.features_.encoders
+    for each in encoders if bundle else ():
+        each.check()  # this completes the record of an older model
     given = model.encoder if isinstance(model.encoder, list | tuple) else [model.encoder]
     if not all(isinstance(each, str | os.PathLike | None) for each in given):  # `load` takes the user's code again
         fields["encoder"] = [each.name for each in encoders]

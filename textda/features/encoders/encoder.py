@@ -154,10 +154,15 @@ class SentenceEncoder:
             ) from error
 
 
-def load_encoder(name: str, recipe: Recipe | None = None, device: str = AUTO) -> SentenceEncoder:
-    """Return the encoder, which stays loaded until several others are asked for or a file in its folder changes."""
+def load_encoder(
+    name: str, recipe: Recipe | None = None, device: str = AUTO, may_change: bool = True
+) -> SentenceEncoder:
+    """Return the encoder, which stays loaded until several others are asked for or a file in its folder changes.
+
+    Without `may_change` the folder is not looked at again, so a loaded encoder outlives it.
+    """
     folder, recipe = Path(name).expanduser(), recipe or Recipe()
-    files = [*folder.glob("*"), *folder.glob("[0-9]_*/*")] if folder.is_dir() else []
+    files = [*folder.glob("*"), *folder.glob("[0-9]_*/*")] if may_change and folder.is_dir() else []
     place = name, device, frozenset((file, file.stat().st_mtime_ns) for file in files if file.is_file())
     with _loading:
         encoder = _loaded.pop((place, recipe), None) or SentenceEncoder(name, recipe, device)

@@ -104,8 +104,9 @@ class EncoderRecord:
         """Load the encoder, and refuse one that differs from that of the fit."""
         for prefix in self._prefixes():
             recipe = Recipe(self.revision, prefix, self.runtime, self.model_format)
-            encoder = load_encoder(self._folder or self.name, recipe, self._device)
+            encoder = load_encoder(self._folder or self.name, recipe, self._device, may_change=not self._folder)
             if encoder.fingerprint == self.fingerprint:
+                self.prefix, self.runtime = encoder.recipe.prefix, encoder.recipe.runtime
                 return encoder
         version = f"its revision {self.revision}" if self.revision else "that version of it"
         raise TextdaError(

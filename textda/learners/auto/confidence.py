@@ -30,7 +30,7 @@ class Expectation(NamedTuple):
     @classmethod
     def around(cls, accuracy: float, doubt: float, n_rows: int) -> "Expectation":
         """Widen a figure by the errors seen on benchmarks, and by two standard errors of a count of `n_rows`."""
-        noise = 2 * np.sqrt(accuracy * (1 - accuracy) / n_rows)
+        noise = 2 * np.sqrt(max(accuracy * (1 - accuracy), 0) / n_rows)
         below, above = BELOW + BELOW_BY_DOUBT * doubt, ABOVE + ABOVE_BY_ERRORS * (1 - accuracy)
         low, high = accuracy - np.hypot(below, noise), accuracy + np.hypot(above, noise)
         return cls(float(accuracy), float(max(low, 0)), float(min(high, 1)))
@@ -55,9 +55,8 @@ def expect(stack: Stack, prior: ClassPrior, labels: np.ndarray, is_drawn: np.nda
         alone = (part * spread(scores) / size + stack.intercept for part, size in zip(parts, spreads, strict=True))
         rivals = [probability_of(scores + prior.offsets_according_to(each), labels).mean() for each in alone]
         accuracy += doubt * (np.average(rivals, weights=spreads) - accuracy)
-    known = (
-        (1 - doubt**DOUBT_POWER) * familiarity(overlap) * trust(3 * len(stack.held_out))
-    )  # a few rows calibrate little
+    calibrated = familiarity(overlap) * trust(3 * len(stack.held_out))  # a handful of rows calibrates little
+    known = calibrated * (1 - doubt**DOUBT_POWER)
     n_rows = min(len(labels), len(stack.held_out))
     return Expectation.around(known * accuracy + (1 - known) / np.sum(prior.stated != 0), doubt, n_rows)
 
@@ -69,4 +68,4 @@ def _doubt(stack: Stack, prior: ClassPrior, scores: np.ndarray) -> float:
     shares settle it, and so in time do labels. A few rows vary little in any case.
     """
     faintness = max(1 - spread(scores) / spread(stack.held_out), 0) * trust(len(scores))
-    return faintness * (1 - np.nansum(prior.stated)) * (1 - trust(prior.given.sum()))
+    return faintness * max(1 - np.nansum(prior.stated), 0) * (1 - trust(prior.given.sum()))

@@ -23,7 +23,14 @@ SHORT_SHARE = 0.05  # a row with fewer terms than all but this share of the fitt
 
 
 class Outcome:
-    """Sets the temperature, and builds the predictor. Its attributes are those of `AutoAdapter`."""
+    """Sets the temperature, and builds the predictor.
+
+    Attributes
+    ----------
+    class_mix, overlap
+        As in `AutoAdapter`.
+    expectation : Expectation
+    """
 
     def __init__(
         self, training: Training, views: Sequence[View], stack: Stack, prior: ClassPrior, adapted: Adaptation
