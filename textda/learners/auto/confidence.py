@@ -15,8 +15,8 @@ from textda.learners.auto.stack import Stack
 
 LEAST_OVERLAP = 0.25  # below this overlap of the domains in every view, confidence falls to chance
 DOUBT_POWER = 3.5  # so that only grave doubt leads towards chance
-# The range is fitted to the errors of the expected accuracy on the tuning corpora. See docs/auto.md.
-BELOW, BELOW_BY_DOUBT = 0.09, 0.3
+# The range is fitted to the errors of the expected accuracy on benchmarks. See docs/auto.md.
+BELOW, BELOW_BY_DOUBT, BELOW_BY_ERRORS = 0.05, 0.3, 0.4
 ABOVE, ABOVE_BY_ERRORS = 0.02, 0.6
 
 
@@ -31,7 +31,8 @@ class Expectation(NamedTuple):
     def around(cls, accuracy: float, doubt: float, n_rows: int) -> "Expectation":
         """Widen a figure by the errors seen on benchmarks, and by two standard errors of a count of `n_rows`."""
         noise = 2 * np.sqrt(max(accuracy * (1 - accuracy), 0) / n_rows)
-        below, above = BELOW + BELOW_BY_DOUBT * doubt, ABOVE + ABOVE_BY_ERRORS * (1 - accuracy)
+        below = BELOW + BELOW_BY_DOUBT * doubt + BELOW_BY_ERRORS * (1 - accuracy)
+        above = ABOVE + ABOVE_BY_ERRORS * (1 - accuracy)
         low, high = accuracy - np.hypot(below, noise), accuracy + np.hypot(above, noise)
         return cls(float(accuracy), float(max(low, 0)), float(min(high, 1)))
 
